@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// File is one parsed file. A document that cannot be read is a Problem and does not hide the others.
+type File struct {
+	Name string
+	// Data is the file as it was saved. It is nil for a file past MaxFileSize.
+	Data []byte
+	// Documents holds every document that was read, whether or not it is a Kubernetes object.
+	Documents []*Node
+	// Objects holds the Kubernetes objects, with lists replaced by their items.
+	Objects  []*Object
+	Problems []*Problem
+
+	text     string // Data as UTF-8
+	encoding textEncoding
+}
+
+// Object is a Kubernetes object and the place where it was written.
+//
+// As on an API server, a field set to null is absent. Unlike there, a number or
+// a boolean among a trigger's metadata, names, labels, annotations or data is
+// accepted, as the text that was typed.
+type Object struct {
+	*unstructured.Unstructured
+	File *File
+	Node *Node
+}
+
+// Position is a line of a file. Line 0 stands for the whole file.
+type Position struct {
+	File string
+	Line int
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Problem says why a file, or one document in it, could not be read.
+type Problem struct {
+	Position
+	Message string
+	// Template is the document's text if the cause is that it is a Helm template.
+	Template string
+}
+
+func (p *Problem) Error() string { return p.Position.String() + ": " + p.Message }
+
+// Parse reads the YAML or JSON in data.
+func Parse(name string, data []byte) *File {
+	file := &File{Name: name}
+	if len(data) > MaxFileSize {
+		file.report(&Problem{Message: fmt.Sprintf("the file is larger than the limit of %d MiB: split it", MaxFileSize>>20)})
+		return file
+	}
+	file.Data = data
+	var ok bool
+	if file.text, file.encoding, ok = decodeText(data); !ok {
+		file.report(&Problem{Message: "the file is not text in a known encoding: save it as UTF-8"})
+		return file
+	}
+	if file.Documents, ok = parseJSON(file.text); !ok {
+		file.parseYAML()
+	}
+	for _, document := range file.Documents {
+		file.collect(document)
+	}
+	return file
+}
+
+// Err joins the file's problems. It is nil if there are none.
+func (f *File) Err() error {
+	errs := make([]error, len(f.Problems))
+	for i, problem := range f.Problems {
+		errs[i] = problem
+	}
+	return errors.Join(errs...)
+}
+
+// At gives the position of a node of this file.
+func (f *File) At(node *Node) Position { return Position{File: f.Name, Line: node.Line} }
+
+func (f *File) report(problem *Problem) {
+	problem.File = f.Name
+	f.Problems = append(f.Problems, problem)
+}
+
+// collect finds the objects in a document. Anything without a kind, such as a
+// chart's values, is passed over.
+func (f *File) collect(node *Node) {
+	kind := node.Get("kind").String()
+	switch {
+	case node.Kind == Sequence:
+		for _, item := range node.List() {
+			f.collect(item)
+		}
+	case strings.HasSuffix(kind, "List") && node.Get("items") != nil:
+		f.collect(node.Get("items"))
+	case kind != "":
+		f.Objects = append(f.Objects, &Object{
+			Unstructured: &unstructured.Unstructured{Object: node.mapValue(false)},
+			File:         f,
+			Node:         node,
+		})
+	}
+}
