@@ -1,0 +1,86 @@
+{{- define "azscaler.name" -}}
+{{- $derived := ternary .Release.Name (printf "%s-azscaler" .Release.Name) (contains "azscaler" .Release.Name) -}}
+{{- .Values.fullnameOverride | default ($derived | replace "." "-") -}}
+{{- end -}}
+
+{{/* The Service's short DNS name. Being unique to the release, it also names objects outside its namespace. */}}
+{{- define "azscaler.host" -}}
+{{ include "azscaler.name" . }}.{{ .Release.Namespace }}
+{{- end -}}
+
+{{- define "azscaler.serviceAccount" -}}
+{{ .Values.serviceAccount.name | default (include "azscaler.name" .) }}
+{{- end -}}
+
+{{/* The scaler's user name in Kubernetes, and its subject in Entra ID. */}}
+{{- define "azscaler.subject" -}}
+system:serviceaccount:{{ .Release.Namespace }}:{{ include "azscaler.serviceAccount" . }}
+{{- end -}}
+
+{{- define "azscaler.clusterObjectNamespace" -}}
+{{ .Values.keda.clusterObjectNamespace | default .Values.keda.namespace }}
+{{- end -}}
+
+{{- define "azscaler.image" -}}
+{{- with .Values.image -}}
+{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
+{{- end -}}
+{{- end -}}
+
+{{- define "azscaler.serverSecret" -}}
+{{ .Values.tls.existingSecret | default (printf "%s-tls" (include "azscaler.name" .)) }}
+{{- end -}}
+
+{{- define "azscaler.kedaSecret" -}}
+{{ coalesce .Values.tls.kedaSecret .Values.tls.existingSecret (printf "%s-client-tls" (include "azscaler.host" .)) }}
+{{- end -}}
+
+{{- define "azscaler.selector" -}}
+app.kubernetes.io/name: azscaler
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{/* The test pod has a name of its own, which keeps it out of the Service. */}}
+{{- define "azscaler.testSelector" -}}
+app.kubernetes.io/name: azscaler-test
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "azscaler.labels" -}}
+{{ include "azscaler.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
+{{- with .Values.commonLabels }}
+{{ toYaml . }}
+{{- end }}
+{{- end -}}
+
+{{/* Takes (list ROOT LABELS) and adds LABELS to the common ones. */}}
+{{- define "azscaler.labelsWith" -}}
+{{ merge (dict) (last . | default dict) (include "azscaler.labels" (first .) | fromYaml) | toYaml }}
+{{- end -}}
+
+{{/* The metadata of an ordinary object of the release. */}}
+{{- define "azscaler.metadata" -}}
+name: {{ include "azscaler.name" . | quote }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "azscaler.labels" . | nindent 2 }}
+{{- end -}}
+
+{{/* What the scaler's pods and the test pod have in common. */}}
+{{- define "azscaler.podSettings" -}}
+enableServiceLinks: false
+securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
+{{- if $value }}
+{{ dict $field $value | toYaml }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "azscaler.containerSettings" -}}
+image: {{ include "azscaler.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy | quote }}
+securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
+resources: {{- toYaml .Values.resources | nindent 2 }}
+{{- end -}}

@@ -1,0 +1,121 @@
+{{/* Stops the install with every conflict between values. The schema checks each value alone. */}}
+{{- define "azscaler.validate" -}}
+{{- $faults := list }}
+{{- range list "identity" "cloud" "access" "tls" "additions" }}
+{{- $faults = include (printf "azscaler.faults.%s" .) $ | splitList "\n" | compact | concat $faults }}
+{{- end }}
+{{- if $faults }}
+{{- fail (printf "these values cannot work:\n- %s" (join "\n- " $faults)) }}
+{{- end }}
+{{- end -}}
+
+{{- define "azscaler.faults.identity" -}}
+{{- $workload := .Values.podIdentity.azureWorkload }}
+{{- $principal := .Values.servicePrincipal }}
+{{- $anyPrincipal := or $principal.clientId $principal.tenantId $principal.existingSecret }}
+{{- if gt (list $workload.enabled .Values.managedIdentity.clientId $anyPrincipal | compact | len) 1 }}
+the scaler has one identity of its own: keep one of podIdentity.azureWorkload, managedIdentity and servicePrincipal, and list other identities in grants
+{{- end }}
+{{- if and $anyPrincipal (not (and $principal.clientId $principal.tenantId $principal.existingSecret)) }}
+servicePrincipal needs all of clientId, tenantId and existingSecret
+{{- end }}
+{{- if $workload.enabled }}
+{{- if and (not $workload.clientId) (or .Values.serviceAccount.create (not $workload.webhook)) }}
+podIdentity.azureWorkload.clientId is required when podIdentity.azureWorkload.enabled is true
+{{- end }}
+{{- if not (or $workload.webhook $workload.tenantId) }}
+podIdentity.azureWorkload.tenantId is required when there is no webhook to supply the cluster's tenant
+{{- end }}
+{{- if and $workload.webhook (ne $workload.audience "api://AzureADTokenExchange") }}
+podIdentity.azureWorkload.audience has no effect on the webhook's token: set podIdentity.azureWorkload.webhook to false
+{{- end }}
+{{- else if $workload.clientId }}
+podIdentity.azureWorkload.clientId would be ignored: set podIdentity.azureWorkload.enabled to true, or clear it
+{{- end }}
+{{- end -}}
+
+{{- define "azscaler.faults.cloud" -}}
+{{- $name := .Values.azure.environment | default "" | lower }}
+{{- $known := list "" "azurepubliccloud" "azureusgovernmentcloud" "azurechinacloud" "azurestackcloud" }}
+{{- range .Values.clouds }}
+{{- $known = append $known (lower .name) }}
+{{- end }}
+{{- if not (has $name $known) }}
+azure.environment {{ quote .Values.azure.environment }} is not AzurePublicCloud, AzureUSGovernmentCloud, AzureChinaCloud, AzureStackCloud or a name in clouds
+{{- end }}
+{{- if eq $name "azurestackcloud" }}
+{{- if not .Values.azure.stack.file }}
+AzureStackCloud needs its environment file: pass --set-file azure.stack.file=PATH
+{{- else if not (contains "{" .Values.azure.stack.file) }}
+azure.stack.file takes the file's JSON, not its path: pass it with --set-file
+{{- end }}
+{{- if not (or .Values.podIdentity.azureWorkload.enabled .Values.servicePrincipal.clientId) }}
+AzureStackCloud has no managed identities: set servicePrincipal or podIdentity.azureWorkload
+{{- end }}
+{{- else if or .Values.azure.stack.file .Values.azure.stack.resource }}
+azure.stack would be ignored: set azure.environment to AzureStackCloud
+{{- end }}
+{{- end -}}
+
+{{- define "azscaler.faults.access" -}}
+{{- if not .Values.serviceAccount.create }}
+{{- if not .Values.serviceAccount.name }}
+serviceAccount.name is required when serviceAccount.create is false
+{{- end }}
+{{- if .Values.serviceAccount.annotations }}
+serviceAccount.annotations would be ignored, as serviceAccount.create is false: annotate your account yourself
+{{- end }}
+{{- end }}
+{{- if and .Values.rbac.extraRules (not .Values.rbac.create) }}
+rbac.extraRules would be ignored, as rbac.create is false: add the rules to your own role
+{{- end }}
+{{- range $i, $grant := .Values.grants }}
+{{- if not (or $grant.namespaces (hasKey $grant "namespaceSelector")) }}
+grants[{{ $i }}] admits nobody: give it namespaces or a namespaceSelector
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "azscaler.faults.tls" -}}
+{{- $tls := .Values.tls }}
+{{- $kedaNamespace := include "azscaler.clusterObjectNamespace" . }}
+{{- $apart := ne $kedaNamespace .Release.Namespace }}
+{{- if eq $tls.mode "none" }}
+{{- if or $tls.existingSecret $tls.kedaSecret $tls.certManager.enabled }}
+the certificates under tls would be ignored: set tls.mode to server or mutual
+{{- end }}
+{{- else if $tls.certManager.enabled }}
+{{- if or $tls.existingSecret $tls.kedaSecret }}
+tls.certManager issues both Secrets: clear tls.existingSecret and tls.kedaSecret, or disable it
+{{- end }}
+{{- if and $apart (eq (dig "issuerRef" "kind" "Issuer" $tls.certManager) "Issuer") }}
+KEDA's certificate belongs in the namespace {{ $kedaNamespace }}, where an Issuer in {{ .Release.Namespace }} cannot issue it: name a ClusterIssuer in tls.certManager.issuerRef
+{{- end }}
+{{- else if not $tls.existingSecret }}
+tls.mode {{ $tls.mode }} needs a certificate: set tls.existingSecret or tls.certManager.enabled
+{{- else if and (not $tls.kedaSecret) (eq $tls.mode "mutual") }}
+mutual TLS needs tls.kedaSecret, a Secret in the namespace {{ $kedaNamespace }} with KEDA's tls.crt, tls.key and ca.crt
+{{- else if and (not $tls.kedaSecret) $apart }}
+KEDA cannot read tls.existingSecret in {{ .Release.Namespace }}: set tls.kedaSecret to a Secret with ca.crt in the namespace {{ $kedaNamespace }}
+{{- end }}
+{{- end -}}
+
+{{/* What users add must not replace what the chart sets. */}}
+{{- define "azscaler.faults.additions" -}}
+{{- range $own := include "azscaler.env" . | fromYamlArray }}
+{{- range $.Values.extraEnv }}
+{{- if eq .name $own.name }}
+extraEnv sets {{ .name }}, which the chart sets from other values: remove it from extraEnv
+{{- end }}
+{{- end }}
+{{- end }}
+{{- $ownLabels := list "app.kubernetes.io/name" "app.kubernetes.io/instance" "app.kubernetes.io/version" "app.kubernetes.io/managed-by" }}
+{{- $maps := pick .Values "commonLabels" "podLabels" }}
+{{- range $value, $map := set $maps "serviceAccount.annotations" .Values.serviceAccount.annotations }}
+{{- range $key, $_ := $map }}
+{{- if or (has $key $ownLabels) (and $.Values.podIdentity.azureWorkload.enabled (hasPrefix "azure.workload.identity/" $key)) }}
+{{ $value }} sets {{ $key }}, which belongs to the chart: remove it from {{ $value }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "azscaler.metadata" . | nindent 2 }}
+data:
+  config.yaml: |
+    {{- pick .Values "ownIdentity" "grants" "workloadIdentities" "clouds" | toYaml | nindent 4 }}
+  {{- with .Values.azure.stack.file }}
+  azurestack.json: {{ quote . }}
+  {{- end }}

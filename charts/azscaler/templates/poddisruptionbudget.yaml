@@ -1,0 +1,10 @@
+{{- if .Values.podDisruptionBudget.enabled }}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "azscaler.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: {{ toJson .Values.podDisruptionBudget.maxUnavailable }}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "azscaler.selector" . | nindent 6 }}
+{{- end }}

@@ -1,0 +1,16 @@
+{{- if .Values.rbac.create }}
+{{- $served := include "azscaler.rules.served" . }}
+{{- $cluster := include "azscaler.rules.cluster" . }}
+{{- if .Values.watchNamespaces }}
+{{- include "azscaler.role" (dict "root" . "rules" $cluster) }}
+{{- range .Values.watchNamespaces }}
+{{- include "azscaler.role" (dict "root" $ "namespace" . "rules" $served) }}
+{{- end }}
+{{- if .Values.rbac.clusterTriggerAuthentications }}
+{{- $namespace := include "azscaler.clusterObjectNamespace" . }}
+{{- include "azscaler.role" (dict "root" . "namespace" $namespace "suffix" "cluster-objects" "rules" (include "azscaler.rules.references" .)) }}
+{{- end }}
+{{- else }}
+{{- include "azscaler.role" (dict "root" . "rules" (print $served $cluster)) }}
+{{- end }}
+{{- end }}

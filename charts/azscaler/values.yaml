@@ -1,0 +1,236 @@
+image:
+  # Where you pushed the image: make image IMAGE=myregistry.azurecr.io/azscaler
+  repository: azscaler
+  # Empty means the chart's appVersion.
+  tag: ""
+  # A digest (sha256:...) is used in place of the tag.
+  digest: ""
+  # Always, IfNotPresent or Never.
+  pullPolicy: IfNotPresent
+# Secrets for a private registry, each as {name: ...}.
+imagePullSecrets: []
+
+# Where KEDA runs.
+keda:
+  # The namespace of KEDA's operator. The AKS add-on uses kube-system.
+  namespace: keda
+  # Where ClusterTriggerAuthentications keep their Secrets. Empty means keda.namespace.
+  clusterObjectNamespace: ""
+
+# --- The scaler's own identity. Set at most one of podIdentity, managedIdentity and
+# servicePrincipal. With none, it is the node's system-assigned identity, which is
+# contacted only when a trigger asks for it.
+
+podIdentity:
+  azureWorkload:
+    # Sign in with Azure workload identity.
+    enabled: false
+    # The identity's client ID. Required, unless your own ServiceAccount is annotated with it.
+    clientId: ""
+    # Empty means the cluster's tenant. Required without the webhook.
+    tenantId: ""
+    # The life of the projected token in seconds, from 3600 to 86400.
+    tokenExpiration: 3600
+    # Set to false on a cluster without the workload identity webhook. The chart then
+    # projects the token and sets the variables itself.
+    webhook: true
+    # The projected token's audience. Only without the webhook, which has its own setting.
+    audience: api://AzureADTokenExchange
+
+managedIdentity:
+  # The client ID of a user-assigned identity that is attached to the nodes.
+  clientId: ""
+
+servicePrincipal:
+  # The application's client ID.
+  clientId: ""
+  # The application's tenant, or adfs.
+  tenantId: ""
+  # A Secret in the release's namespace with the credential. Restart the pods after changing it.
+  existingSecret: ""
+  # The key in that Secret.
+  key: clientSecret
+  # What the key holds: a secret, or a certificate with its private key.
+  kind: secret
+
+azure:
+  # AzurePublicCloud, AzureUSGovernmentCloud, AzureChinaCloud, AzureStackCloud, or a name
+  # from clouds. Empty follows the authority that the webhook sets, or else is the public cloud.
+  environment: ""
+  # Only with AzureStackCloud.
+  stack:
+    # The text of the environment file: --set-file azure.stack.file=azurestackcloud.json
+    file: ""
+    # Replaces the audience of Service Bus tokens.
+    resource: ""
+
+# --- Who may use which identity. These four values are the scaler's config file. It is
+# re-read when it changes, without a restart.
+
+ownIdentity:
+  # The namespaces that may use the scaler's own identity; * is a wildcard. [] means nobody.
+  namespaces: ["*"]
+  # The hosts that its tokens may be sent to. [] means any host of the scaler's cloud.
+  hosts: []
+
+# Any other identity that the scaler can reach is refused unless it is granted here.
+#   - identity: 00000002-0000-4000-8000-000000000000  # client ID, resource ID, or system
+#     namespaces: [shop, "team-*"]
+#     namespaceSelector: {matchLabels: {tier: prod}}  # either field admits
+#     hosts: [shop.servicebus.windows.net]            # required
+grants: []
+
+workloadIdentities:
+  # Let a trigger sign in as its workload's ServiceAccount (identityOwner: workload). The
+  # scaler may then request ServiceAccount tokens, for the audience below and no other.
+  enabled: false
+  # The audience that the teams' federated credentials expect.
+  audience: api://AzureADTokenExchange
+
+# Private clouds that the scaler may contact.
+#   - name: contoso
+#     authority: https://login.contoso.example/
+#     suffixes: {serviceBus: servicebus.contoso.example, keyVault: vault.contoso.example}
+clouds: []
+
+# --- Permissions in the cluster.
+
+# Serve only these namespaces, with a Role in each. They must exist. [] means all.
+watchNamespaces: []
+
+serviceAccount:
+  # Set to false to use an account of your own, unchanged.
+  create: true
+  # Empty means the name of the other objects. Required when create is false.
+  name: ""
+  # Added to the account that the chart creates.
+  annotations: {}
+
+rbac:
+  # Set to false to write the roles yourself.
+  create: true
+  # Allow get (never list or watch) on Secrets. Connection strings and client secrets need it.
+  secrets: true
+  # Allow reading ClusterTriggerAuthentications, and what they refer to in KEDA's namespace.
+  clusterTriggerAuthentications: true
+  # More rules for the watched namespaces. A custom scale target needs one:
+  #   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get]}
+  extraRules: []
+
+# --- Who may call the scaler.
+
+networkPolicy:
+  # Admit only KEDA's operator to the gRPC port.
+  enabled: true
+  # Peers that replace the default for gRPC: pods labelled app=keda-operator in keda.namespace.
+  grpcFrom: []
+  # Peers that may reach the metrics and probe port. [] means anyone.
+  httpFrom: []
+
+tls:
+  # none; server, where KEDA verifies the scaler; or mutual, where each verifies the other.
+  mode: none
+  # A Secret in the release's namespace with tls.crt, tls.key and ca.crt. With mutual TLS,
+  # every certificate that ca.crt has signed is admitted.
+  existingSecret: ""
+  # KEDA's side: a Secret in keda.clusterObjectNamespace with ca.crt and, for mutual TLS,
+  # tls.crt and tls.key. In server mode it defaults to existingSecret, if KEDA can read that.
+  kedaSecret: ""
+  certManager:
+    # Have cert-manager issue and renew both Secrets.
+    enabled: false
+    # Your issuer, as {kind: ClusterIssuer, name: ...}. Empty creates a CA for this release alone.
+    issuerRef: {}
+    # Names besides NAME, NAME.NAMESPACE and NAME.NAMESPACE.svc.
+    extraDnsNames: []
+
+# --- The scaler's flags.
+
+# How often an idle entity with a push trigger is read, and how long a reading is shared.
+refresh: 2s
+# How long the last reading is served while Azure fails.
+maxStale: 60s
+# The most calls that each replica makes to one Service Bus namespace.
+maxCallsPerSecond: 20
+log:
+  # debug, info, warn or error.
+  level: info
+  # json or text.
+  format: json
+
+# --- Monitoring, with the Prometheus Operator.
+
+serviceMonitor:
+  # Create a ServiceMonitor.
+  enabled: false
+  # How often to scrape.
+  interval: 30s
+  # Labels by which your Prometheus selects it.
+  labels: {}
+
+prometheusRule:
+  # Create the alert rules.
+  enabled: false
+  # Labels by which your Prometheus selects them.
+  labels: {}
+
+# --- The pods.
+
+# Replicas share nothing and elect no leader; any of them can answer.
+replicaCount: 2
+
+podDisruptionBudget:
+  # Create a PodDisruptionBudget.
+  enabled: true
+  # A number of pods, or a percentage.
+  maxUnavailable: 1
+
+# Requests and limits of the scaler's container.
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 256Mi}
+
+# The pod's security context. It names no user, so that OpenShift can choose one.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+
+# The container's security context.
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+# A constraint without a labelSelector is given the one that selects the scaler's pods.
+topologySpreadConstraints:
+  - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+
+# The nodes that the pods may run on.
+nodeSelector: {kubernetes.io/os: linux}
+# The taints that the pods tolerate.
+tolerations: []
+# The pods' affinity rules.
+affinity: {}
+# The pods' priority class.
+priorityClassName: ""
+
+# The name of the Service and the other objects. Empty derives it from the release's name.
+fullnameOverride: ""
+# Labels for every object, pods included.
+commonLabels: {}
+# Labels for the pods.
+podLabels: {}
+# Annotations for the pods.
+podAnnotations: {}
+# Annotations for the Deployment.
+deploymentAnnotations: {}
+# Annotations for the Service.
+serviceAnnotations: {}
+
+# More environment variables, such as HTTPS_PROXY and SSL_CERT_FILE.
+extraEnv: []
+# More volumes, such as a proxy's CA.
+extraVolumes: []
+# Where the container mounts them.
+extraVolumeMounts: []
