@@ -1,0 +1,133 @@
+package azuresim
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"net/http"
+	"time"
+)
+
+// service is whatever answers at a host.
+type service interface {
+	classify(*http.Request) (Service, Kind)
+	// serve runs with Azure's lock held.
+	serve(*exchange) *reply
+}
+
+// exchange is one request on its way through Azure.
+type exchange struct {
+	ctx        context.Context
+	request    *http.Request // nil for a call over AMQP
+	call       *Call
+	connection int
+	// hidesCounts, set by a fault, tells which entries lose their CountDetails.
+	hidesCounts func(name string) bool
+}
+
+// reply is an answer that either way in can deliver.
+type reply struct {
+	status  int
+	header  http.Header
+	body    []byte
+	endless bool         // filler follows the body for ever
+	upgrade http.Handler // takes the connection over instead
+}
+
+func newReply(status int, contentType string, body []byte) *reply {
+	return &reply{status: status, header: http.Header{"Content-Type": {contentType}}, body: body}
+}
+
+func textReply(status int, text string) *reply {
+	return newReply(status, "text/plain; charset=utf-8", []byte(text))
+}
+
+func jsonReply[T any](status int, value T) *reply {
+	return newReply(status, "application/json; charset=utf-8", must(json.Marshal(value)))
+}
+
+// must is for steps that only a bug in this package can fail.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic("azuresim: " + err.Error())
+	}
+	return value
+}
+
+// lookUp returns what answers HTTPS at a host, or nil.
+func (a *Azure) lookUp(host string) service {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.hosts[hostKey(host)]
+}
+
+func newCall(r *http.Request, host string) *Call {
+	return &Call{Time: time.Now(), Host: hostKey(host), Path: r.URL.Path, Query: r.URL.RawQuery}
+}
+
+// turnAway records a request that nothing answers and returns its error.
+func (a *Azure) turnAway(r *http.Request, host string) error {
+	call := newCall(r, host)
+	call.Kind = UnknownHost
+	a.locked(func() { a.record(call) })
+	return &net.OpError{Op: "dial", Net: "tcp", Err: &net.DNSError{Err: "no such host", Name: call.Host, IsNotFound: true}}
+}
+
+// answer has a service answer an HTTP request. An error means no reply at all.
+func (a *Azure) answer(target service, r *http.Request, host string, connection int) (*reply, error) {
+	call := newCall(r, host)
+	call.Service, call.Kind = target.classify(r)
+	// Read the body now, not under the lock. A broken form is refused later for what it lacks.
+	_ = r.ParseForm()
+	return a.run(&exchange{ctx: r.Context(), request: r, call: call, connection: connection}, target.serve)
+}
+
+// run records a call, and passes it through the latency and the faults to serve.
+func (a *Azure) run(x *exchange, serve func(*exchange) *reply) (*reply, error) {
+	a.mu.Lock()
+	a.record(x.call)
+	latency, faults := a.latency, a.faultsFor(x.call)
+	a.mu.Unlock()
+
+	if err := wait(x.ctx, latency); err != nil {
+		return nil, err
+	}
+	result, err := applyFaults(faults, x)
+	if err != nil {
+		return nil, err
+	}
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if result == nil {
+		result = serve(x)
+	}
+	x.call.Status = result.status
+	return result, nil
+}
+
+func wait(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return ctx.Err()
+	}
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// filler is the tail of an endless body: white space, which XML and JSON
+// decoders both keep reading.
+type filler struct{ ctx context.Context }
+
+func (f filler) Read(p []byte) (int, error) {
+	if err := f.ctx.Err(); err != nil {
+		return 0, err
+	}
+	for i := range p {
+		p[i] = ' '
+	}
+	return len(p), nil
+}

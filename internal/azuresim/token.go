@@ -1,0 +1,75 @@
+package azuresim
+
+import (
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/google/uuid"
+)
+
+// tokenKey signs access tokens. Every Azure of a process shares it, as the SDK
+// shares one cache of managed-identity tokens.
+var tokenKey = []byte(rand.Text())
+
+var (
+	errTokenInvalid  = errors.New("invalid token")
+	errTokenExpired  = errors.New("expired token")
+	errTokenAudience = errors.New("token for another audience")
+	errTokenTenant   = errors.New("token from another tenant")
+)
+
+type accessClaims struct {
+	jwt.RegisteredClaims
+	Tenant   string `json:"tid"`
+	ClientID string `json:"appid"`
+}
+
+func (t *Tenant) issuer() string {
+	if t.TenantID == adfsTenant {
+		return "https://" + t.Cloud.IssuerHost + "/adfs"
+	}
+	return "https://" + t.Cloud.IssuerHost + "/" + t.TenantID + "/v2.0"
+}
+
+// issue returns an access token and its life.
+func (t *Tenant) issue(identity *Identity, resource string, usualLife time.Duration) (string, time.Duration) {
+	life := usualLife
+	if t.azure.tokenLife != 0 {
+		life = t.azure.tokenLife
+	}
+	claims := accessClaims{
+		RegisteredClaims: jwt.RegisteredClaims{
+			ID:        uuid.NewString(),
+			Issuer:    t.issuer(),
+			Audience:  jwt.ClaimStrings{resource},
+			ExpiresAt: jwt.NewNumericDate(time.Now().Add(life)),
+		},
+		Tenant:   t.TenantID,
+		ClientID: identity.ClientID,
+	}
+	return must(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(tokenKey)), life
+}
+
+// accept checks an access token for a resource of this tenant, and notes its owner in the call.
+func (t *Tenant) accept(token, audience string, call *Call) error {
+	var claims accessClaims
+	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return tokenKey, nil })
+	expired := errors.Is(err, jwt.ErrTokenExpired)
+	if err != nil && !expired {
+		return errTokenInvalid
+	}
+	call.Identity, call.Tenant = claims.ClientID, claims.Tenant
+	switch {
+	case expired:
+		return errTokenExpired
+	case !strings.EqualFold(strings.TrimRight(claims.Audience[0], "/"), strings.TrimRight(audience, "/")):
+		return errTokenAudience
+	case claims.Issuer != t.issuer():
+		return errTokenTenant
+	default:
+		return nil
+	}
+}
