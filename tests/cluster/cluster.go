@@ -1,0 +1,156 @@
+// Package cluster runs a real Kubernetes control plane, real KEDA and azscaler on loopback, beside
+// a simulated Azure. There is no kubelet, so no pod ever runs: tests look at replica counts and Jobs.
+//
+// The programs come from PATH; tests/tools/provide puts them there.
+package cluster
+
+import (
+	"crypto/rand"
+	"crypto/tls"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+)
+
+// Issuer is the issuer of the cluster's ServiceAccount tokens.
+const Issuer = "https://issuer.cluster.example/"
+
+// Options vary a cluster. The zero value starts everything.
+type Options struct {
+	// OperatorOnly leaves out KEDA's metrics adapter and the controller manager. That is enough to
+	// scale between 0 and 1, to create Jobs and to count calls.
+	OperatorOnly bool
+	// OperatorEnv adds NAME=value pairs to the environment of KEDA's operator.
+	OperatorEnv []string
+}
+
+// Cluster is a running control plane with KEDA.
+type Cluster struct {
+	// Azure is what every program of the cluster reaches when it calls Azure.
+	Azure *azuresim.Azure
+	// Kubeconfig is the path of the administrator's kubeconfig.
+	Kubeconfig string
+	// APIServer and Operator, which is KEDA's, may be killed and started again.
+	APIServer, Operator *Process
+
+	dir        string
+	pki        pki
+	azureEnv   []string
+	serverURL  string
+	adminToken string
+	client     *http.Client
+}
+
+// Start starts a cluster that runs until t ends. If t has failed by then, the logs are kept.
+func Start(t T, options Options) *Cluster {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "azscaler-cluster-")
+	must(t, err)
+	c := &Cluster{dir: dir, pki: newPKI(t, filepath.Join(dir, "certs")), adminToken: rand.Text()}
+	c.client = &http.Client{
+		Timeout:   30 * time.Second,
+		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: c.pki.roots}, ForceAttemptHTTP2: true},
+	}
+	t.Cleanup(func() { c.removeFiles(t) })
+
+	c.startAzure(t)
+	c.startAPIServer(t, c.startEtcd(t))
+	c.installKEDA(t)
+	metricsService := c.startOperator(t, options.OperatorEnv)
+	if !options.OperatorOnly {
+		c.startAdapter(t, metricsService)
+		c.startControllerManager(t)
+	}
+	return c
+}
+
+func (c *Cluster) removeFiles(t T) {
+	doomed := c.dir
+	if t.Failed() {
+		t.Logf("the cluster's logs are kept: %s", filepath.Join(c.dir, "*", "*.log"))
+		doomed = filepath.Join(c.dir, "etcd")
+	}
+	if err := os.RemoveAll(doomed); err != nil {
+		t.Logf("%v", err)
+	}
+}
+
+// run starts a program in the background and waits until it is ready.
+func (c *Cluster) run(t T, program string, ready func() error, env []string, args ...string) *Process {
+	t.Helper()
+	command := func() *exec.Cmd {
+		cmd := c.Command(t, program, args...)
+		cmd.Env = append(cmd.Env, env...)
+		return cmd
+	}
+	p := c.newProcess(t, filepath.Base(program), command, ready)
+	p.Start(t)
+	return p
+}
+
+func (c *Cluster) startEtcd(t T) (url string) {
+	t.Helper()
+	url, peerURL := "http://"+loopback(freePort(t)), "http://"+loopback(freePort(t))
+	c.run(t, "etcd", c.answers(url+"/health"), nil,
+		"--data-dir="+filepath.Join(c.dir, "etcd"),
+		"--listen-client-urls="+url,
+		"--advertise-client-urls="+url,
+		"--listen-peer-urls="+peerURL,
+		"--initial-advertise-peer-urls="+peerURL,
+		"--initial-cluster=default="+peerURL,
+		"--unsafe-no-fsync",
+	)
+	return url
+}
+
+func (c *Cluster) startAPIServer(t T, etcdURL string) {
+	t.Helper()
+	port := freePort(t)
+	c.serverURL = "https://" + loopback(port)
+	c.Kubeconfig = c.writeKubeconfig(t, c.adminToken, "default")
+	c.APIServer = c.run(t, "kube-apiserver", c.answers(c.serverURL+"/readyz"), nil,
+		"--etcd-servers="+etcdURL,
+		"--bind-address=127.0.0.1",
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none",
+		"--secure-port="+port,
+		"--service-cluster-ip-range=10.0.0.0/16",
+		"--tls-cert-file="+c.pki.certFile,
+		"--tls-private-key-file="+c.pki.keyFile,
+		"--token-auth-file="+c.WriteFile(t, "tokens.csv", c.adminToken+",admin,admin,system:masters\n"),
+		"--authorization-mode=RBAC",
+		"--service-account-issuer="+Issuer,
+		"--service-account-key-file="+c.pki.keyFile,
+		"--service-account-signing-key-file="+c.pki.keyFile,
+		// The rest lets the API server pass requests on to KEDA's metrics adapter.
+		"--client-ca-file="+c.pki.certFile,
+		"--requestheader-client-ca-file="+c.pki.certFile,
+		"--requestheader-allowed-names="+commonName,
+		"--requestheader-username-headers=X-Remote-User",
+		"--requestheader-group-headers=X-Remote-Group",
+		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+		"--proxy-client-cert-file="+c.pki.certFile,
+		"--proxy-client-key-file="+c.pki.keyFile,
+	)
+}
+
+func (c *Cluster) startControllerManager(t T) {
+	t.Helper()
+	// The first ServiceAccount that it creates shows that its controllers run.
+	ready := c.answers(c.serverURL + "/api/v1/namespaces/default/serviceaccounts/default")
+	c.run(t, "kube-controller-manager", ready, nil,
+		"--kubeconfig="+c.Kubeconfig,
+		"--controllers=horizontalpodautoscaling,deployment,replicaset,serviceaccount",
+		"--leader-elect=false",
+		"--secure-port=0",
+		"--kube-api-qps=400",
+		"--kube-api-burst=800",
+		"--concurrent-horizontal-pod-autoscaler-syncs=20",
+		"--horizontal-pod-autoscaler-sync-period=2s",
+		"--horizontal-pod-autoscaler-downscale-stabilization=1s",
+	)
+}

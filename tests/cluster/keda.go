@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"fmt"
+	"os"
+	"slices"
+)
+
+// KEDANamespace is where KEDA and azscaler count as installed.
+const KEDANamespace = "keda"
+
+const externalMetrics = "/apis/external.metrics.k8s.io/v1beta1"
+
+var kedaEnv = []string{
+	"WATCH_NAMESPACE=",
+	"POD_NAMESPACE=" + KEDANamespace,
+	"KEDA_CLUSTER_OBJECT_NAMESPACE=" + KEDANamespace,
+}
+
+func (c *Cluster) installKEDA(t T) {
+	t.Helper()
+	crds := os.Getenv("KEDA_CRDS")
+	if crds == "" {
+		t.Fatalf("KEDA_CRDS is not set; %s", toolsHint)
+	}
+	c.Kubectl(t, "create", "--validate=false", "--filename="+crds)
+	c.CreateNamespace(t, KEDANamespace)
+	c.WaitCRDs(t)
+}
+
+// startOperator starts KEDA's operator with a workload identity of its own, for its built-in scaler.
+func (c *Cluster) startOperator(t T, env []string) (metricsServicePort string) {
+	t.Helper()
+	metricsServicePort, probes := freePort(t), loopback(freePort(t))
+	env = slices.Concat(kedaEnv, c.workloadIdentityEnv(t, OperatorServiceAccount, OperatorClientID), env)
+	c.Operator = c.run(t, "keda-operator", c.answers("http://"+probes+"/readyz"), env,
+		"--cert-dir="+c.pki.dir,
+		"--metrics-service-bind-address="+loopback(metricsServicePort),
+		"--metrics-bind-address="+loopback(freePort(t)),
+		"--health-probe-bind-address="+probes,
+		"--kube-api-qps=400",
+		"--kube-api-burst=800",
+	)
+	return metricsServicePort
+}
+
+func (c *Cluster) startAdapter(t T, metricsServicePort string) {
+	t.Helper()
+	port := freePort(t)
+	c.run(t, "keda-adapter", c.answers("https://"+loopback(port)+"/readyz"), kedaEnv,
+		"--cert-dir="+c.pki.dir,
+		"--metrics-service-address=localhost:"+metricsServicePort,
+		"--bind-address=127.0.0.1",
+		"--secure-port="+port,
+		"--port=0",
+		"--tls-cert-file="+c.pki.certFile,
+		"--tls-private-key-file="+c.pki.keyFile,
+		"--lister-kubeconfig="+c.Kubeconfig,
+		"--authentication-kubeconfig="+c.Kubeconfig,
+		"--authorization-kubeconfig="+c.Kubeconfig,
+		"--kube-api-qps=400",
+		"--kube-api-burst=800",
+	)
+	c.Apply(t, KEDANamespace, fmt.Sprintf(`
+apiVersion: v1
+kind: Service
+metadata: {name: keda-metrics-apiserver}
+spec: {type: ExternalName, externalName: localhost}
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1beta1.external.metrics.k8s.io}
+spec:
+  group: external.metrics.k8s.io
+  version: v1beta1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  insecureSkipTLSVerify: true
+  service: {namespace: %s, name: keda-metrics-apiserver, port: %s}
+`, KEDANamespace, port))
+	Eventually(t, c.answers(c.serverURL+externalMetrics))
+}

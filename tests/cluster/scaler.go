@@ -1,0 +1,123 @@
+package cluster
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// ScalerOptions vary one run of "azscaler serve".
+type ScalerOptions struct {
+	// Args follow "serve" and the flags that choose the ports.
+	Args []string
+	// Identity is the environment that gives the scaler its own identity. If nil, it is the workload
+	// identity ScalerClientID. An empty list leaves it with the system-assigned managed identity.
+	Identity []string
+	// Env adds NAME=value pairs, such as a KUBECONFIG other than the administrator's.
+	Env []string
+	// Config is the text of the --config file, if any.
+	Config string
+}
+
+// Scaler is a running "azscaler serve". It keeps its addresses across restarts.
+type Scaler struct {
+	*Process
+	// Address is what a trigger gives as scalerAddress.
+	Address string
+	// URL is where /healthz, /readyz and /metrics are served.
+	URL string
+
+	cluster    *Cluster
+	configFile string
+}
+
+// StartScaler runs azscaler until t ends, and waits until it is ready.
+func (c *Cluster) StartScaler(t T, options ScalerOptions) *Scaler {
+	t.Helper()
+	httpAddress := loopback(freePort(t))
+	s := &Scaler{Address: loopback(freePort(t)), URL: "http://" + httpAddress, cluster: c}
+	args := []string{"serve", "--listen=" + s.Address, "--http=" + httpAddress}
+	if options.Config != "" {
+		s.configFile = c.WriteFile(t, "config.yaml", options.Config)
+		args = append(args, "--config="+s.configFile)
+	}
+	if options.Identity == nil {
+		options.Identity = c.ScalerIdentity(t)
+	}
+	env := slices.Concat(options.Identity, options.Env)
+	s.Process = c.run(t, Binary(t), c.answers(s.URL+"/readyz"), env, append(args, options.Args...)...)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("azscaler's log ends:\n%s", tail(s.Log(t)))
+		}
+	})
+	return s
+}
+
+// SetConfig replaces the --config file in one step, as the kubelet does for a ConfigMap.
+func (s *Scaler) SetConfig(t T, config string) {
+	t.Helper()
+	must(t, os.Rename(s.cluster.WriteFile(t, "config.yaml", config), s.configFile))
+}
+
+// Metrics returns the text of /metrics.
+func (s *Scaler) Metrics(t T) string {
+	t.Helper()
+	body, err := s.cluster.request(http.MethodGet, s.URL+"/metrics", "")
+	must(t, err)
+	return string(body)
+}
+
+// Metric returns the sum of the series with a name and with all the labels, each given as `result="ok"`.
+func (s *Scaler) Metric(t T, name string, labels ...string) (sum float64) {
+	t.Helper()
+	for line := range strings.Lines(s.Metrics(t)) {
+		named := strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{")
+		if named && containsAll(line, labels) {
+			fields := strings.Fields(line)
+			value, err := strconv.ParseFloat(fields[len(fields)-1], 64)
+			must(t, err)
+			sum += value
+		}
+	}
+	return sum
+}
+
+// Azscaler prepares any command of azscaler, with the environment that Command gives.
+func (c *Cluster) Azscaler(t T, args ...string) *exec.Cmd {
+	t.Helper()
+	return c.Command(t, Binary(t), args...)
+}
+
+// Binary returns the path of azscaler: $AZSCALER_BINARY, or else a build of this checkout, made once.
+func Binary(t T) string {
+	t.Helper()
+	binary, err := build()
+	must(t, err)
+	return binary
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	if binary := os.Getenv("AZSCALER_BINARY"); binary != "" {
+		return binary, nil
+	}
+	binary := Path("bin", "e2e", "azscaler")
+	cmd := exec.Command("go", "build", "-C", Path(), "-buildvcs=false", "-o", binary, "./cmd/azscaler")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building azscaler: %w\n%s", err, out)
+	}
+	return binary, nil
+})
+
+// Path returns the absolute path of a file in the checkout.
+func Path(elements ...string) string {
+	_, thisFile, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(thisFile), "..", "..", filepath.Join(elements...))
+}

@@ -1,0 +1,21 @@
+package cluster
+
+import "time"
+
+const (
+	// patience is far more than any step needs, so that a busy machine does not fail a test.
+	patience     = 3 * time.Minute
+	pollInterval = 250 * time.Millisecond
+)
+
+// Eventually calls check until it returns nil. If that takes too long, the test fails with the last error.
+func Eventually(t T, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(patience)
+	for err := check(); err != nil; err = check() {
+		if time.Now().After(deadline) {
+			t.Fatalf("still after %v: %v", patience, err)
+		}
+		time.Sleep(pollInterval)
+	}
+}
