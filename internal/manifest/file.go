@@ -32,6 +32,13 @@ type Object struct {
 	*unstructured.Unstructured
 	File *File
 	Node *Node
+	// Document is the index in File.Documents of the document that holds the object.
+	Document int
+}
+
+// At gives the position of the field at path, or of what comes nearest to it.
+func (o *Object) At(path ...string) Position {
+	return Position{File: o.File.Name, Line: o.Node.Nearest(path...).Line}
 }
 
 // Position is a line of a file. Line 0 stands for the whole file.
@@ -73,8 +80,8 @@ func Parse(name string, data []byte) *File {
 	if file.Documents, ok = parseJSON(file.text); !ok {
 		file.parseYAML()
 	}
-	for _, document := range file.Documents {
-		file.collect(document)
+	for i, document := range file.Documents {
+		file.collect(document, i)
 	}
 	return file
 }
@@ -88,9 +95,6 @@ func (f *File) Err() error {
 	return errors.Join(errs...)
 }
 
-// At gives the position of a node of this file.
-func (f *File) At(node *Node) Position { return Position{File: f.Name, Line: node.Line} }
-
 func (f *File) report(problem *Problem) {
 	problem.File = f.Name
 	f.Problems = append(f.Problems, problem)
@@ -98,20 +102,21 @@ func (f *File) report(problem *Problem) {
 
 // collect finds the objects in a document. Anything without a kind, such as a
 // chart's values, is passed over.
-func (f *File) collect(node *Node) {
+func (f *File) collect(node *Node, document int) {
 	kind := node.Get("kind").String()
 	switch {
 	case node.Kind == Sequence:
 		for _, item := range node.List() {
-			f.collect(item)
+			f.collect(item, document)
 		}
 	case strings.HasSuffix(kind, "List") && node.Get("items") != nil:
-		f.collect(node.Get("items"))
+		f.collect(node.Get("items"), document)
 	case kind != "":
 		f.Objects = append(f.Objects, &Object{
 			Unstructured: &unstructured.Unstructured{Object: node.mapValue(false)},
 			File:         f,
 			Node:         node,
+			Document:     document,
 		})
 	}
 }

@@ -3,6 +3,7 @@ package manifest
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -36,9 +37,13 @@ type Node struct {
 }
 
 // Field is a key of a mapping with its value.
-type Field struct{ Key, Value *Node }
+type Field struct {
+	Key, Value *Node
 
-// Get follows a path of keys. It gives nil where a key is absent or null.
+	in *Node // the mapping where it is written
+}
+
+// Get follows a path of keys and list indexes. It gives nil where a key is absent or null.
 func (n *Node) Get(path ...string) *Node {
 	for _, key := range path {
 		n = n.field(key).Value
@@ -91,7 +96,11 @@ func (n *Node) List() []*Node {
 	return n.items
 }
 
+// field takes a list's item for a field whose key is its index.
 func (n *Node) field(key string) Field {
+	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.List()) {
+		return Field{Key: n.items[i], Value: n.items[i]}
+	}
 	for _, field := range n.Fields() {
 		if field.Key.text == key {
 			return field

@@ -58,7 +58,7 @@ func Read(stdin io.Reader, paths ...string) ([]*File, error) {
 // expand lists the files that a path stands for. Hidden folders such as .git are left out.
 func expand(path string) ([]string, error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // Opening the path reports the same error.
+		return []string{path}, nil // Opening the path reports the same error.
 	}
 	var names []string
 	root := path + string(filepath.Separator) // With the separator, a link to a folder is followed.
@@ -101,11 +101,11 @@ func readFile(stdin io.Reader, name string) (*File, error) {
 	if name == "-" {
 		return readFrom(stdin, Stdin)
 	}
-	source, err := os.Open(name) //nolint:gosec // The user names the files to read.
+	source, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close() //nolint:errcheck // It is only read.
+	defer source.Close()
 	return readFrom(source, name)
 }
 

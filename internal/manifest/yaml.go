@@ -180,7 +180,7 @@ func (n *Node) setFields(children []*Node) *Problem {
 	var merged []*Node
 	for pair := range slices.Chunk(children, 2) {
 		key, value := pair[0], pair[1]
-		n.written = append(n.written, Field{key, value})
+		n.written = append(n.written, Field{key, value, n})
 		switch {
 		case key.Kind != Scalar:
 			return problemAt(key.Line, "a key must be plain text")
@@ -192,7 +192,7 @@ func (n *Node) setFields(children []*Node) *Problem {
 			return problemAt(key.Line, "the key %q is given twice: remove one", key.text)
 		default:
 			taken[key.text] = true
-			n.fields = append(n.fields, Field{key, value})
+			n.fields = append(n.fields, Field{key, value, n})
 		}
 	}
 	for _, source := range merged {

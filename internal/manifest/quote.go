@@ -1,0 +1,24 @@
+package manifest
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var plainText = regexp.MustCompile(`^[A-Za-z][\w./-]*(:\d+)?$`)
+
+// Quote writes text as a one-line YAML scalar that every YAML version reads back as that string.
+func Quote(text string) string {
+	words := []string{"true", "false", "yes", "no", "on", "off", "y", "n", "null"}
+	if plainText.MatchString(text) && !slices.Contains(words, strings.ToLower(text)) {
+		return text
+	}
+	return doubleQuote(text)
+}
+
+func doubleQuote(text string) string {
+	quoted, _ := json.Marshal(text) // A string always encodes.
+	return string(quoted)
+}
