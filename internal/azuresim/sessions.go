@@ -108,7 +108,8 @@ func (n *Namespace) refuseSessions(token, path string, call *Call) *reply {
 	case found == nil:
 		return busError(call, http.StatusNotFound, fmt.Sprintf("The messaging entity 'sb://%s/%s' could not be found.", n.Host, path))
 	case !found.RequiresSession:
-		return busError(call, http.StatusBadRequest, "Sessions cannot be listed on an entity that does not require sessions.")
+		return busError(call, http.StatusBadRequest,
+			"A sessionful message receiver cannot be created on an entity that does not require sessions.")
 	default:
 		return nil
 	}
