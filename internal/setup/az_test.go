@@ -1,0 +1,123 @@
+package setup
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	clientID    = "00000002-0000-4000-8000-000000000000"
+	principalID = "00000009-0000-4000-8000-000000000000"
+)
+
+// TestMain lets the test binary stand in for az when it is run under that name.
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) != "az" {
+		os.Exit(m.Run())
+	}
+	if err := standIn(os.Getenv("AZ_STATE"), os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "az:", err)
+		os.Exit(1)
+	}
+}
+
+// azure is what the stand-in remembers: at most one identity, and every call.
+type azure struct {
+	Identity, Creator string
+	Credentials       []credential
+	Roles             []assignment
+	Calls             [][]string
+}
+
+type (
+	credential struct{ Name, Issuer, Subject string }
+	assignment struct{ Scope, Description string }
+)
+
+func standIn(stateFile string, args []string) error {
+	var state azure
+	data, err := os.ReadFile(stateFile)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &state); err != nil {
+		return err
+	}
+	state.Calls = append(state.Calls, args)
+	lines, err := state.answer(args)
+	if err != nil {
+		return err
+	}
+	for _, line := range lines {
+		fmt.Print(line, "\r\n") // As az for Windows does under WSL.
+	}
+	data, _ = json.Marshal(state)
+	return os.WriteFile(stateFile, data, 0o600)
+}
+
+// answer knows only the queries that the scripts use.
+func (a *azure) answer(args []string) (lines []string, err error) {
+	flag := func(name string) string {
+		if i := slices.Index(args, name); i >= 0 {
+			return args[i+1]
+		}
+		return ""
+	}
+	command := strings.Join(args[:slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--") })], " ")
+	query := flag("--query")
+	switch {
+	case command == "servicebus namespace show", command == "keyvault show":
+		return []string{"/id/" + flag("--name")}, nil
+	case command == "identity list":
+		return []string{strings.ToUpper(a.Identity)}, nil
+	case command == "identity create" && a.Identity == "":
+		a.Identity, a.Creator = flag("--name"), strings.TrimPrefix(flag("--tags"), "created-by=")
+	case a.Identity == "":
+		return nil, fmt.Errorf("%s: there is no such identity", command)
+	case command == "identity show":
+		return []string{map[string]string{"clientId": clientID, "principalId": principalID, `tags."created-by"`: a.Creator}[query]}, nil
+	case command == "identity delete":
+		a.Identity, a.Creator = "", ""
+	case command == "identity federated-credential list":
+		for _, c := range a.Credentials {
+			lines = append(lines, map[string]string{"[].name": c.Name, "[].[issuer, subject]": c.Issuer + "\t" + c.Subject}[query])
+		}
+	case command == "identity federated-credential create":
+		a.Credentials = append(a.Credentials, credential{flag("--name"), flag("--issuer"), flag("--subject")})
+	case command == "identity federated-credential delete":
+		a.Credentials = slices.DeleteFunc(a.Credentials, func(c credential) bool { return c.Name == flag("--name") })
+	case command == "role assignment list":
+		return a.listRoles(flag("--scope"), query), nil
+	case command == "role assignment create":
+		a.Roles = append(a.Roles, assignment{flag("--scope"), flag("--description")})
+	case command == "role assignment delete":
+		a.Roles = slices.DeleteFunc(a.Roles, func(r assignment) bool { return r.Scope+"/assignment" == flag("--ids") })
+	default:
+		return nil, fmt.Errorf("unexpected call %q", args)
+	}
+	return lines, nil
+}
+
+func (a *azure) listRoles(scope, query string) (lines []string) {
+	for _, role := range a.Roles {
+		switch {
+		case scope != "" && scope != role.Scope:
+		case query == "[].principalId":
+			lines = append(lines, principalID)
+		case query == fmt.Sprintf("[?principalId=='%s'].id", principalID),
+			query == fmt.Sprintf("[?principalId=='%s' && description=='%s'].id", principalID, role.Description):
+			lines = append(lines, role.Scope+"/assignment")
+		}
+	}
+	return lines
+}
+
+// changes gives the calls that create or delete something.
+func (a *azure) changes() [][]string {
+	return slices.DeleteFunc(slices.Clone(a.Calls), func(call []string) bool { return call[len(call)-1] == "tsv" })
+}

@@ -1,0 +1,149 @@
+package setup
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/azscaler/azscaler/internal/manifest"
+)
+
+func queuePlan() Plan {
+	return Plan{
+		Owner: Team, Namespace: "shop", Identity: "shop-id", ResourceGroup: "rg",
+		Trust:      Trust{Issuer: "https://issuer.example/", Audience: "api://AzureADTokenExchange", Namespace: "keda", ServiceAccount: "azscaler"},
+		ServiceBus: "acme-bus", ServiceBusGroup: "rg", Queue: "orders", Host: "acme-bus.servicebus.windows.net",
+	}
+}
+
+// run pipes a script into bash, with the stand-in for az. It fails if the script leaves a file behind.
+func run(t *testing.T, state *azure, write func(io.Writer) error) (stdout, stderr string) {
+	t.Helper()
+	bin, work := t.TempDir(), t.TempDir()
+	stateFile := filepath.Join(bin, "state.json")
+	state.Calls = nil
+	data, _ := json.Marshal(state)
+	self, err := os.Executable()
+	var script, out, diagnostics bytes.Buffer
+	if err := errors.Join(err, write(&script), os.WriteFile(stateFile, data, 0o600), os.Symlink(self, filepath.Join(bin, "az"))); err != nil {
+		t.Fatal(err)
+	}
+	bash := exec.CommandContext(t.Context(), "bash")
+	bash.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "AZ_STATE=" + stateFile, "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + bin}
+	bash.Dir, bash.Stdin, bash.Stdout, bash.Stderr = work, &script, &out, &diagnostics
+	if err := bash.Run(); err != nil {
+		t.Fatalf("%v: %s", err, &diagnostics)
+	}
+	if left, _ := os.ReadDir(work); len(left) > 0 {
+		t.Fatalf("the script made the file %s", left[0].Name())
+	}
+	data, _ = os.ReadFile(stateFile)
+	*state = azure{}
+	if err := json.Unmarshal(data, state); err != nil {
+		t.Fatal(err)
+	}
+	return out.String(), diagnostics.String()
+}
+
+func TestValuesReachAzAsTheyWereGiven(t *testing.T) {
+	for _, text := range []string{"plain", "two  words", `it's "quoted"`, "$(touch made) `touch made` $HOME", `; touch made # \ * {a,b} ~ !`} {
+		t.Run(text, func(t *testing.T) {
+			plan := queuePlan()
+			plan.Owner, plan.Namespace = Workload, text
+			plan.Identity, plan.ResourceGroup, plan.Location = "i"+text, "g"+text, "l"+text
+			plan.Trust = Trust{Issuer: "https://" + text, Audience: "a" + text, Namespace: text, ServiceAccount: text}
+			plan.ServiceBus, plan.ServiceBusGroup, plan.Queue = "b"+text, "h"+text, "q"+text
+			scope := "/id/b" + text + "/queues/q" + text
+
+			var state azure
+			manifests, _ := run(t, &state, plan.WriteSetup)
+			want := [][]string{
+				{"servicebus", "namespace", "show", "--resource-group", "h" + text, "--name", "b" + text, "--query", "id", "--output", "tsv"},
+				{"identity", "create", "--resource-group", "g" + text, "--name", "i" + text, "--location", "l" + text, "--tags", "created-by=azscaler", "--output", "none"},
+				{
+					"identity", "federated-credential", "create", "--resource-group", "g" + text, "--identity-name", "i" + text, "--name", plan.Trust.name(),
+					"--issuer", "https://" + text, "--subject", "system:serviceaccount:" + text + ":" + text, "--audiences", "a" + text, "--output", "none",
+				},
+				{
+					"role", "assignment", "create", "--role", "Azure Service Bus Data Receiver", "--scope", scope, "--description", "created-by=azscaler",
+					"--assignee-object-id", principalID, "--assignee-principal-type", "ServicePrincipal", "--output", "none",
+				},
+			}
+			if diff := cmp.Diff(want, append(state.Calls[:1:1], state.changes()...)); diff != "" {
+				t.Error(diff)
+			}
+			if account := manifest.Parse("out", []byte(manifests)).Objects[0]; account.GetName() != text || account.GetNamespace() != text {
+				t.Errorf("the manifests are:\n%s", manifests)
+			}
+
+			run(t, &state, plan.WriteCleanup)
+			want = [][]string{
+				{"role", "assignment", "delete", "--ids", scope + "/assignment", "--output", "none"},
+				{"identity", "federated-credential", "delete", "--resource-group", "g" + text, "--identity-name", "i" + text, "--name", plan.Trust.name(), "--yes", "--output", "none"},
+				{"identity", "delete", "--resource-group", "g" + text, "--name", "i" + text, "--output", "none"},
+			}
+			if diff := cmp.Diff(want, state.changes()); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestASecondRunChangesNothing(t *testing.T) {
+	var state azure
+	plan := queuePlan()
+	first, _ := run(t, &state, plan.WriteSetup)
+	if second, _ := run(t, &state, plan.WriteSetup); second != first || len(state.changes()) > 0 {
+		t.Errorf("the second setup called %q and printed:\n%s", state.changes(), second)
+	}
+	run(t, &state, plan.WriteCleanup)
+	if run(t, &state, plan.WriteCleanup); len(state.changes()) > 0 {
+		t.Errorf("the second cleanup called %q", state.changes())
+	}
+}
+
+func TestCleanupLeavesWhatWasThereBefore(t *testing.T) {
+	plan := queuePlan()
+	ours := credential{plan.Trust.name(), plan.Trust.Issuer, plan.Trust.Subject()}
+	for name, before := range map[string]azure{
+		"an identity":              {Identity: "shop-id"},
+		"the same trust":           {Identity: "shop-id", Credentials: []credential{{"mine", ours.Issuer, ours.Subject}}},
+		"the same role":            {Identity: "shop-id", Credentials: []credential{ours}, Roles: []assignment{{Scope: "/id/acme-bus/queues/orders"}}},
+		"a setup for a second use": {Identity: "shop-id", Creator: "azscaler", Credentials: []credential{ours}, Roles: []assignment{{"/id/acme-bus/queues/other", "created-by=azscaler"}}},
+		"another cluster's trust":  {Identity: "shop-id", Creator: "azscaler", Credentials: []credential{{"other", "https://other.example/", ours.Subject}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			state := before
+			run(t, &state, plan.WriteSetup)
+			run(t, &state, plan.WriteCleanup)
+			if diff := cmp.Diff(before, state, cmpopts.IgnoreFields(azure{}, "Calls"), cmpopts.EquateEmpty()); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestTheRoleHasTheNarrowestScope(t *testing.T) {
+	const receiver = "Azure Service Bus Data Receiver on /id/bus"
+	for want, plan := range map[string]Plan{
+		receiver:                       {ServiceBus: "bus"},
+		receiver + "/queues/eu~orders": {ServiceBus: "bus", Queue: "eu/orders"},
+		receiver + "/topics/events":    {ServiceBus: "bus", Topic: "events"},
+		receiver + "/topics/events/subscriptions/audit": {ServiceBus: "bus", Topic: "events", Subscription: "audit"},
+		"Key Vault Secrets User on /id/kv/secrets/bus":  {Vault: "kv", Secret: "bus"},
+	} {
+		plan.Identity = "id"
+		if _, said := run(t, &azure{}, plan.WriteSetup); !strings.Contains(said, "Giving it the role "+want+"\n") {
+			t.Errorf("want the role %s, but the script said:\n%s", want, said)
+		}
+	}
+}
