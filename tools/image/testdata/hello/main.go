@@ -1,0 +1,4 @@
+// Command hello stands in for azscaler, which takes minutes to cross-compile.
+package main
+
+func main() { println("hello") }
