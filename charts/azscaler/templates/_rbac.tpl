@@ -73,7 +73,7 @@ subjects:
 {{- if $selectsNamespaces }}
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
   {{- with .Values.watchNamespaces }}
   resourceNames: {{ toJson . }}
   {{- end }}

@@ -22,15 +22,13 @@ spec:
         {{- if $workload.enabled }}
         azure.workload.identity/use: "true"
         {{- end }}
-      annotations:
-        {{- /* These are read only when a pod starts, so a change must replace the pods. */}}
-        checksum/identity: {{ list $workload .Values.serviceAccount.annotations .Values.azure.stack.file | toJson | sha256sum | quote }}
-        {{- if and $workload.enabled (not .Values.serviceAccount.create) (ne (int $workload.tokenExpiration) 3600) }}
-        azure.workload.identity/service-account-token-expiration: {{ int $workload.tokenExpiration | quote }}
-        {{- end }}
-        {{- with .Values.podAnnotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+      {{- /* These are read only when a pod starts, so a change must replace the pods. */}}
+      {{- $readAtStart := list $workload .Values.serviceAccount.annotations .Values.azure.stack.file }}
+      {{- $annotations := dict "checksum/identity" (toJson $readAtStart | sha256sum) }}
+      {{- if and $workload.enabled (not .Values.serviceAccount.create) (ne (int $workload.tokenExpiration) 3600) }}
+      {{- $_ := set $annotations "azure.workload.identity/service-account-token-expiration" (int $workload.tokenExpiration | toString) }}
+      {{- end }}
+      annotations: {{- merge $annotations (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "azscaler.serviceAccount" . | quote }}
       automountServiceAccountToken: true

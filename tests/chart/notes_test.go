@@ -1,0 +1,38 @@
+package chart_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestNotesGiveTheAddressAndTheSubject(t *testing.T) {
+	t.Parallel()
+	contains(t, render(t, workload("")).notes,
+		"scalerAddress: azscaler.keda:9090\n", clientID,
+		"subject:  system:serviceaccount:keda:azscaler\n", "audience: api://AzureADTokenExchange\n")
+
+	contains(t, render(t, workload("")+"fullnameOverride: bus\nserviceAccount: {create: false, name: mine}", "--namespace=scalers").notes,
+		"scalerAddress: bus.scalers:9090\n", "subject:  system:serviceaccount:scalers:mine\n",
+		"operator in the namespace keda may connect")
+}
+
+func TestNotesWarn(t *testing.T) {
+	t.Parallel()
+	const safe = `
+image: {repository: registry.example/azscaler}
+ownIdentity: {namespaces: [shop, "team-*"]}
+tls: {mode: mutual, certManager: {enabled: true}}`
+	if notes := render(t, safe).notes; strings.Contains(notes, "WARNING") {
+		t.Errorf("safe values get a warning:\n%s", notes)
+	}
+	for change, want := range map[string]string{
+		"image.repository=azscaler":                   "no registry holds the image",
+		"ownIdentity.namespaces={shop,*}":             "every namespace may use the scaler's own identity",
+		"tls.mode=server":                             "relies on a NetworkPolicy alone",
+		"tls.mode=server,networkPolicy.enabled=false": "nothing guards the gRPC port",
+	} {
+		notes := render(t, safe, "--set="+change).notes
+		contains(t, notes, want)
+		equal(t, "the warnings for "+change, strings.Count(notes, "WARNING"), 1)
+	}
+}
