@@ -16,6 +16,7 @@ const (
 	codeIssuerUnreachable  = 50166
 	codeUnsupportedGrant   = 70003
 	codeNoFederation       = 70021
+	codeNeverFederated     = 70025
 	codeNoSuchTenant       = 90002
 	codeIssuerFailed       = 90061
 	codeIssuerRefused      = 501661
@@ -59,6 +60,7 @@ var signInRefusals = map[int]signInRefusal{
 	codeUnknownApp:         badRequest("unauthorized_client", "The application was not found in the directory."),
 	codeInvalidScope:       badRequest("invalid_scope", "The scope must be one resource followed by /.default."),
 	codeNoFederation:       invalidClient("No federated identity record matches the assertion."),
+	codeNeverFederated:     invalidClient("The client has no configured federated identity credentials."),
 	codeWrongIssuer:        invalidClient("No federated identity record matches the assertion's issuer."),
 	codeWrongAudience:      invalidClient("No federated identity record matches the assertion's audience."),
 	codeWrongSubject:       invalidClient("No federated identity record matches the assertion's subject."),

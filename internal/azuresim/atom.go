@@ -56,6 +56,7 @@ type atomWriter struct {
 	namespace *Namespace
 	exchange  *exchange
 	version   string
+	feed      string // the address of the feed being written, if any
 	// countPrefix varies between replies, as Azure's does.
 	countPrefix string
 }
@@ -71,7 +72,7 @@ func (n *Namespace) entryReply(x *exchange, topic string, e *namedEntity) *reply
 	if topic != "" {
 		w.countPrefix = "d3p1"
 	}
-	w.entry(atomSchema, topic, e)
+	w.entry(topic, e)
 	return newReply(http.StatusOK, entryType, w.Bytes())
 }
 
@@ -80,13 +81,12 @@ func (n *Namespace) feedReply(x *exchange, topic string, entities []*namedEntity
 	if topic != "" {
 		title = "Subscriptions"
 	}
-	self := html.EscapeString("https://" + n.Host + x.call.Path + "?" + x.call.Query)
 	w := n.newAtomWriter(x, len(entities))
-	w.write(feedStart, `<title type="text">`, title, `</title><id>`, self, `</id><updated>`, timestamp(),
-		`</updated><link rel="self" href="`, self, `"/>`)
-	base := `xml:base="` + self + `"`
+	w.feed = html.EscapeString("https://" + n.Host + x.call.Path + "?" + x.call.Query)
+	w.write(feedStart, `<title type="text">`, title, `</title><id>`, w.feed, `</id><updated>`, timestamp(),
+		`</updated><link rel="self" href="`, w.feed, `"/>`)
 	for _, e := range entities {
-		w.entry(base, topic, e)
+		w.entry(topic, e)
 	}
 	w.write(`</feed>`)
 	return newReply(http.StatusOK, feedType, w.Bytes())
@@ -96,7 +96,7 @@ func (n *Namespace) feedReply(x *exchange, topic string, entities []*namedEntity
 func (n *Namespace) topicReply(x *exchange, name string) *reply {
 	topic := &namedEntity{name: name}
 	w := n.newAtomWriter(x, 1)
-	w.entryStart(atomSchema, "", name)
+	w.entryStart("", name)
 	w.write(`<TopicDescription `, descriptionSchema, `><DefaultMessageTimeToLive>`, forever, `</DefaultMessageTimeToLive>`,
 		`<MaxSizeInMegabytes>1024</MaxSizeInMegabytes><SizeInBytes>0</SizeInBytes>`)
 	w.statusAndTimes(topic)
@@ -116,8 +116,8 @@ func (w *atomWriter) number(element string, value int64) {
 	w.write("<", element, ">", strconv.FormatInt(value, 10), "</", element, ">")
 }
 
-func (w *atomWriter) entry(attribute, topic string, e *namedEntity) {
-	w.entryStart(attribute, topic, e.name)
+func (w *atomWriter) entry(topic string, e *namedEntity) {
+	w.entryStart(topic, e.title)
 	if topic == "" {
 		w.queue(e)
 	} else {
@@ -126,13 +126,21 @@ func (w *atomWriter) entry(attribute, topic string, e *namedEntity) {
 	w.write(`</content></entry>`)
 }
 
-func (w *atomWriter) entryStart(attribute, topic, name string) {
-	n, path := w.namespace, name
+func (w *atomWriter) entryStart(topic, name string) {
+	n, title := w.namespace, html.EscapeString(name)
+	scheme, path, fromFeed := "https://", title, "../"+title
 	if topic != "" {
-		path = SubscriptionPath(topic, name)
+		path, fromFeed = SubscriptionPath(html.EscapeString(topic), title), "subscriptions/"+title
+		if w.feed == "" {
+			scheme = "sb://"
+		}
 	}
-	self := "https://" + n.Host + "/" + html.EscapeString(path) + "?api-version=" + w.version
-	w.write(`<entry `, attribute, `><id>`, self, `</id><title type="text">`, html.EscapeString(name),
+	id := scheme + n.Host + "/" + path + "?api-version=" + w.version
+	attribute, self := atomSchema, id
+	if w.feed != "" {
+		attribute, self = `xml:base="`+w.feed+`"`, fromFeed+"?api-version="+w.version
+	}
+	w.write(`<entry `, attribute, `><id>`, id, `</id><title type="text">`, title,
 		`</title><published>`, n.created, `</published><updated>`, n.created, `</updated>`)
 	if topic == "" {
 		w.write(`<author><name>`, n.Name, `</name></author>`)

@@ -20,8 +20,8 @@
 //	vault.Grant(worker, azuresim.WholeVault)
 //
 // [Azure.AddTenant] gives the same Add methods in another tenant or cloud.
-// Everything may be changed while requests run. A scene that Azure could not
-// hold is a mistake in the caller, and panics.
+// Everything may be changed while requests run. A scene that contradicts itself,
+// such as a queue with a topic's name, is a mistake in the caller and panics.
 //
 // # Two ways in
 //

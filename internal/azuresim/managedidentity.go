@@ -33,7 +33,11 @@ func (a *Azure) SetSystemIdentity(identity *Identity) {
 
 // AssignIdentity gives the caller's machine a user-assigned identity.
 func (a *Azure) AssignIdentity(identity *Identity) {
-	a.locked(func() { a.node.userAssigned = append(a.node.userAssigned, identity) })
+	a.locked(func() {
+		if !slices.Contains(a.node.userAssigned, identity) {
+			a.node.userAssigned = append(a.node.userAssigned, identity)
+		}
+	})
 }
 
 // UnassignIdentity takes a user-assigned identity away.
@@ -71,7 +75,19 @@ func (n *node) serve(x *exchange) *reply {
 		resourceKey = "msi_res_id"
 	}
 	x.call.Identity = cmp.Or(query.Get("client_id"), query.Get(resourceKey), query.Get("object_id"))
-	identity := n.find(x.call.Identity)
+	var identity *Identity
+	switch {
+	case x.call.Identity != "":
+		identity = n.find(query.Get("client_id"), query.Get(resourceKey))
+	case n.systemAssigned != nil || !imds:
+		identity = n.systemAssigned
+	case len(n.userAssigned) == 1:
+		// Asked for no identity in particular, a virtual machine gives its only one.
+		identity = n.userAssigned[0]
+	case len(n.userAssigned) > 1:
+		return refuse(http.StatusBadRequest,
+			"Multiple user assigned identities exist, please specify the clientId / resourceId of the identity in the token request")
+	}
 	if identity == nil {
 		return refuse(http.StatusBadRequest, "Identity not found")
 	}
@@ -91,13 +107,13 @@ func (n *node) serve(x *exchange) *reply {
 	return jsonReply(http.StatusOK, body)
 }
 
-// find returns the identity with a client or resource ID; no ID means the system-assigned one.
-func (n *node) find(id string) *Identity {
-	if id == "" || n.systemAssigned != nil && strings.EqualFold(id, n.systemAssigned.ClientID) {
+// find returns the identity with a client ID or a resource ID, or nil.
+func (n *node) find(clientID, resourceID string) *Identity {
+	if n.systemAssigned != nil && strings.EqualFold(clientID, n.systemAssigned.ClientID) {
 		return n.systemAssigned
 	}
 	for _, identity := range n.userAssigned {
-		if strings.EqualFold(id, identity.ClientID) || strings.EqualFold(id, identity.ResourceID) {
+		if strings.EqualFold(clientID, identity.ClientID) || strings.EqualFold(resourceID, identity.ResourceID) {
 			return identity
 		}
 	}

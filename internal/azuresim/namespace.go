@@ -1,7 +1,6 @@
 package azuresim
 
 import (
-	"slices"
 	"strings"
 	"time"
 )
@@ -92,8 +91,9 @@ func (n *Namespace) AddTopic(name string) {
 }
 
 // SetSubscription creates a subscription, with its topic, or replaces its state.
+// Unlike a queue's name, a subscription's keeps its case in replies.
 func (n *Namespace) SetSubscription(topic, name string, state Entity) {
-	n.tenant.azure.locked(func() { n.topic(strings.ToLower(topic)).put(strings.ToLower(name), state) })
+	n.tenant.azure.locked(func() { n.topic(strings.ToLower(topic)).put(name, state) })
 }
 
 func (n *Namespace) topic(name string) *entitySet {
@@ -174,42 +174,4 @@ func (n *Namespace) spend(credits int) bool {
 	}
 	n.spent += credits
 	return true
-}
-
-type namedEntity struct {
-	Entity
-	name string
-}
-
-// entitySet is sorted by name, so that a page of a list is a slice of it.
-type entitySet []*namedEntity
-
-func (s *entitySet) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(*s, name, func(e *namedEntity, name string) int { return strings.Compare(e.name, name) })
-}
-
-func (s *entitySet) get(name string) *namedEntity {
-	if i, found := s.search(name); found {
-		return (*s)[i]
-	}
-	return nil
-}
-
-func (s *entitySet) put(name string, state Entity) {
-	if i, found := s.search(name); found {
-		(*s)[i].Entity = state
-	} else {
-		*s = slices.Insert(*s, i, &namedEntity{state, name})
-	}
-}
-
-func (s *entitySet) remove(name string) {
-	if i, found := s.search(name); found {
-		*s = slices.Delete(*s, i, i+1)
-	}
-}
-
-func page[T any](all []T, skip, top int) []T {
-	rest := all[min(skip, len(all)):]
-	return rest[:min(top, len(rest))]
 }

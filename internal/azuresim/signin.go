@@ -67,6 +67,8 @@ func (i *Identity) mismatch(claims jwt.RegisteredClaims) int {
 		return slices.ContainsFunc(i.federations, func(f Federation) bool { return f.Issuer == claims.Issuer && matches(f) })
 	}
 	switch {
+	case len(i.federations) == 0:
+		return codeNeverFederated
 	case some(func(f Federation) bool {
 		return f.Subject == claims.Subject && slices.Equal(claims.Audience, []string{f.Audience})
 	}):

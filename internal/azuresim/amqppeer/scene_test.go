@@ -115,4 +115,3 @@ func wantRefusal(t *testing.T, client *azservicebus.Client, queue, want string) 
 		t.Errorf("sessions of %s = %q, %v; want an error with %q", queue, got, err, want)
 	}
 }
-
