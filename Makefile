@@ -32,8 +32,8 @@ unit: ## Run the unit tests with the race detector
 e2e: ## Run the end-to-end tests under a real API server and real KEDA
 	$(call with) go test -tags e2e ./tests/e2e -count 1 -parallel 16 -timeout 30m
 
-bench: ## Compare azscaler with KEDA's built-in scaler
-	$(call with) go test -tags e2e ./tests/bench -run '^$$' -bench . -benchtime 1x -timeout 60m
+bench: ## Compare azscaler with KEDA's built-in scaler; ROW=wake-up runs one row
+	$(call with) go test -tags e2e ./tests/bench -run '^$$' -bench "Scalers/$${ROW-}" -benchtime 1x -timeout 60m
 
 proto: ## Regenerate the gRPC code; needs protoc
 	GOBIN="$(CURDIR)/bin" go install google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12

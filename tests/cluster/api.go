@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"strings"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/yaml"
 )
 
 // ExchangeAudience is the audience of the ServiceAccount tokens that Entra ID accepts.
@@ -29,6 +32,7 @@ func (c *Cluster) request(method, url, body string) ([]byte, error) {
 		return nil, err
 	}
 	if request.URL.Scheme == "https" {
+		request.Header.Set("Content-Type", "application/yaml")
 		request.Header.Set("Authorization", "Bearer "+c.adminToken)
 	}
 	response, err := c.client.Do(request)
@@ -68,6 +72,28 @@ func (c *Cluster) ensure(t T, collection, name string) {
 	must(t, err)
 }
 
+// CreateAll creates many namespaced objects, one from each manifest, far faster than Apply does.
+func (c *Cluster) CreateAll(t T, namespace string, manifests []string) {
+	t.Helper()
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, manifest := range manifests {
+		group.Go(func() error {
+			var object struct{ APIVersion, Kind string }
+			if err := yaml.Unmarshal([]byte(manifest), &object); err != nil {
+				return err
+			}
+			root := "/apis/" + object.APIVersion
+			if object.APIVersion == "v1" {
+				root = "/api/v1"
+			}
+			_, err := c.request(http.MethodPost, c.serverURL+root+"/namespaces/"+namespace+"/"+strings.ToLower(object.Kind)+"s", manifest)
+			return err
+		})
+	}
+	must(t, group.Wait())
+}
+
 // CreateNamespace creates a namespace unless it exists.
 func (c *Cluster) CreateNamespace(t T, name string) {
 	t.Helper()
@@ -85,7 +111,12 @@ func (c *Cluster) Namespace(t T) string {
 	t.Helper()
 	words := notInNamespace.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "-")
 	name := fmt.Sprintf("t%d-%s", namespaces.Add(1), words)
-	name = strings.TrimRight(name[:min(len(name), 36)], "-") + "-ns"
+	return c.NamedNamespace(t, strings.TrimRight(name[:min(len(name), 30)], "-")+"-ns")
+}
+
+// NamedNamespace is Namespace for a test that needs a certain name, which no other test may use.
+func (c *Cluster) NamedNamespace(t T, name string) string {
+	t.Helper()
 	c.CreateNamespace(t, name)
 	t.Cleanup(func() { c.stopPolling(t, name) })
 	return name
@@ -150,10 +181,10 @@ func (c *Cluster) TokenFile(t T, namespace, serviceAccount string) string {
 // KubeconfigFor returns the path of a kubeconfig with only a ServiceAccount's permissions.
 func (c *Cluster) KubeconfigFor(t T, namespace, serviceAccount string) string {
 	t.Helper()
-	return c.writeKubeconfig(t, c.Token(t, namespace, serviceAccount), namespace)
+	return c.writeKubeconfig(t, c.serverURL, c.Token(t, namespace, serviceAccount), namespace)
 }
 
-func (c *Cluster) writeKubeconfig(t T, token, namespace string) string {
+func (c *Cluster) writeKubeconfig(t T, serverURL, token, namespace string) string {
 	t.Helper()
 	return c.WriteFile(t, "kubeconfig", fmt.Sprintf(`
 apiVersion: v1
@@ -162,7 +193,7 @@ clusters: [{name: test, cluster: {server: %q, certificate-authority: %q}}]
 users: [{name: test, user: {token: %q}}]
 contexts: [{name: test, context: {cluster: test, user: test, namespace: %q}}]
 current-context: test
-`, c.serverURL, c.pki.certFile, token, namespace))
+`, serverURL, c.pki.certFile, token, namespace))
 }
 
 // Subject is the subject of a ServiceAccount's tokens.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/internal/azuresim/amqppeer"
 )
 
 // The client IDs of the workload identities that azscaler and KEDA's operator run with.
@@ -21,6 +22,7 @@ const (
 func (c *Cluster) startAzure(t T) {
 	t.Helper()
 	c.Azure = azuresim.New()
+	amqppeer.Attach(c.Azure)
 	c.Azure.TrustIssuer(Issuer, &c.pki.key.PublicKey)
 	c.Federated(ScalerClientID, KEDANamespace, ScalerServiceAccount)
 	c.Federated(OperatorClientID, KEDANamespace, OperatorServiceAccount)

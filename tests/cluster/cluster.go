@@ -111,7 +111,7 @@ func (c *Cluster) startAPIServer(t T, etcdURL string) {
 	t.Helper()
 	port := freePort(t)
 	c.serverURL = "https://" + loopback(port)
-	c.Kubeconfig = c.writeKubeconfig(t, c.adminToken, "default")
+	c.Kubeconfig = c.writeKubeconfig(t, c.serverURL, c.adminToken, "default")
 	c.APIServer = c.run(t, "kube-apiserver", c.answers(c.serverURL+"/readyz"), nil,
 		"--etcd-servers="+etcdURL,
 		"--bind-address=127.0.0.1",

@@ -21,6 +21,7 @@ func (m Metadata) With(more Metadata) Metadata {
 // Trigger is one trigger of a ScaledObject or ScaledJob.
 type Trigger struct {
 	Type     string   `json:"type"`
+	Name     string   `json:"name,omitempty"`
 	Metadata Metadata `json:"metadata"`
 	Auth     AuthRef  `json:"authenticationRef,omitzero"`
 }
@@ -128,6 +129,12 @@ func Authentication(name, spec string) string {
 
 // OwnIdentity is the spec of an authentication that signs in as whichever scaler reads it.
 const OwnIdentity = "{podIdentity: {provider: azure-workload}}"
+
+// ServiceAccount returns the manifest of a ServiceAccount that is annotated with an identity.
+func ServiceAccount(name, clientID string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ServiceAccount, "+
+		"metadata: {name: %q, annotations: {azure.workload.identity/client-id: %q}}}", name, clientID)
+}
 
 // Secret returns the manifest of a Secret.
 func Secret(name string, data Metadata) string {

@@ -75,19 +75,49 @@ func (s *Scaler) Metrics(t T) string {
 	return string(body)
 }
 
-// Metric returns the sum of the series with a name and with all the labels, each given as `result="ok"`.
-func (s *Scaler) Metric(t T, name string, labels ...string) (sum float64) {
+// Sample is one line of /metrics.
+type Sample struct {
+	Labels string
+	Value  float64
+}
+
+// Has reports whether the sample has all the labels, each given as `result="ok"`.
+func (s Sample) Has(labels ...string) bool { return containsAll(s.Labels, labels) }
+
+// Samples returns the series with a name.
+func (s *Scaler) Samples(t T, name string) (samples []Sample) {
 	t.Helper()
 	for line := range strings.Lines(s.Metrics(t)) {
-		named := strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{")
-		if named && containsAll(line, labels) {
-			fields := strings.Fields(line)
-			value, err := strconv.ParseFloat(fields[len(fields)-1], 64)
+		if strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{") {
+			gap := strings.LastIndexByte(line, ' ')
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[gap:]), 64)
 			must(t, err)
-			sum += value
+			samples = append(samples, Sample{Labels: line[len(name):gap], Value: value})
+		}
+	}
+	return samples
+}
+
+// Metric returns the sum of the series with a name and with all the labels.
+func (s *Scaler) Metric(t T, name string, labels ...string) (sum float64) {
+	t.Helper()
+	for _, sample := range s.Samples(t, name) {
+		if sample.Has(labels...) {
+			sum += sample.Value
 		}
 	}
 	return sum
+}
+
+// WaitStreams waits until KEDA has this many push streams open.
+func (s *Scaler) WaitStreams(t T, want int) {
+	t.Helper()
+	Eventually(t, func() error {
+		if got := int(s.Metric(t, "azscaler_push_streams")); got != want {
+			return fmt.Errorf("%d push streams are open, want %d", got, want)
+		}
+		return nil
+	})
 }
 
 // Azscaler prepares any command of azscaler, with the environment that Command gives.

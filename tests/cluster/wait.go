@@ -19,3 +19,12 @@ func Eventually(t T, check func() error) {
 		time.Sleep(pollInterval)
 	}
 }
+
+// Throughout calls check again and again for a while, and fails the test at its first error.
+func Throughout(t T, while time.Duration, check func() error) {
+	t.Helper()
+	for end := time.Now().Add(while); time.Now().Before(end); time.Sleep(pollInterval) {
+		must(t, check())
+	}
+	must(t, check())
+}

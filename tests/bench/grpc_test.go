@@ -1,0 +1,123 @@
+//go:build e2e
+
+package bench
+
+import (
+	"context"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	pb "github.com/azscaler/azscaler/proto"
+	"github.com/azscaler/azscaler/tests/cluster"
+)
+
+const drivenInterval = 10 * time.Second
+
+// This is more than KEDA can poll on a small machine, so the benchmark plays KEDA's part.
+func tenThousandTriggers(b *testing.B, results *table) {
+	for column, count := range []int{baseline: 1000, azscaler: 10_000} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			t := newTurn(b, azscaler)
+			t.Operator.Kill()
+			t.addQueues(count)
+			var objects []string
+			var refs []*pb.ScaledObjectRef
+			for n := range count {
+				trigger := t.polling(n, auth)
+				objects = append(objects, cluster.ScaledObject{Name: name(n), Triggers: []cluster.Trigger{trigger}}.YAML())
+				refs = append(refs, trigger.Ref(namespace, name(n)))
+			}
+			t.CreateAll(b, namespace, objects)
+
+			d := driver{client: pb.NewExternalScalerClient(t.scaler.Dial(b))}
+			stop := d.start(b.Context(), refs)
+			time.Sleep(drivenInterval)
+			d.forgetLatencies()
+			used := t.watch(b, 2*drivenInterval)
+			stop()
+			if d.lastError != nil {
+				b.Logf("the last failure: %v", d.lastError)
+			}
+
+			record := func(figure string, value float64, target target) {
+				results.record("10,000 triggers by gRPC; baseline 1,000", figure, side(column), value, target)
+			}
+			meanAge, p99Age := readingAges(b, t.scaler)
+			record("polls/s", used.polls/used.seconds, none)
+			record(callsPerSecond, used.calls/used.seconds, atMost(20))
+			record("failed polls since the start", d.failures, none)
+			record("cores", used.cpuSeconds/used.seconds, atMostTimes(12))
+			record("peak MiB", peakMiB(b, t.scaler.Process), atMostTimes(12))
+			record("age of readings, mean s", meanAge, none)
+			record("age of readings, p99 at most s", p99Age, none)
+			record("GetMetrics, median ms", percentile(d.latencies, 50).Seconds()*1000, none)
+			record("GetMetrics, p99 ms", percentile(d.latencies, 99).Seconds()*1000, none)
+		})
+	}
+}
+
+// driver polls as KEDA does: a loop for each trigger, with three requests a poll.
+type driver struct {
+	client pb.ExternalScalerClient
+
+	mu        sync.Mutex
+	latencies []time.Duration // Of GetMetrics.
+	failures  float64
+	lastError error
+}
+
+// start spreads the polls evenly over the interval. Stopping lets those under way finish.
+func (d *driver) start(ctx context.Context, refs []*pb.ScaledObjectRef) (stop func()) {
+	stopped := make(chan struct{})
+	var loops sync.WaitGroup
+	for n, ref := range refs {
+		loops.Go(func() {
+			next := time.NewTimer(drivenInterval * time.Duration(n) / time.Duration(len(refs)))
+			for {
+				select {
+				case <-stopped:
+					return
+				case <-next.C:
+					next.Reset(drivenInterval)
+					d.note(d.poll(ctx, ref))
+				}
+			}
+		})
+	}
+	return func() {
+		close(stopped)
+		loops.Wait()
+	}
+}
+
+func (d *driver) poll(ctx context.Context, ref *pb.ScaledObjectRef) (time.Duration, error) {
+	spec, err := d.client.GetMetricSpec(ctx, ref)
+	if err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	_, err = d.client.GetMetrics(ctx, &pb.GetMetricsRequest{ScaledObjectRef: ref, MetricName: spec.GetMetricSpecs()[0].GetMetricName()})
+	took := time.Since(start)
+	if err == nil {
+		_, err = d.client.IsActive(ctx, ref)
+	}
+	return took, err
+}
+
+func (d *driver) note(took time.Duration, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.latencies = append(d.latencies, took)
+	if err != nil {
+		d.failures++
+		d.lastError = err
+	}
+}
+
+func (d *driver) forgetLatencies() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.latencies = nil
+}

@@ -1,0 +1,121 @@
+//go:build e2e
+
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/tests/cluster"
+)
+
+const (
+	latency   = 20 * time.Millisecond
+	namespace = "bench-ns" // In Kubernetes and in Service Bus.
+	auth      = "own-identity"
+)
+
+// turn is one side's turn at some work, in a cluster of its own.
+type turn struct {
+	*cluster.Cluster
+	side side
+	bus  *azuresim.Namespace
+	// These two are nil in the built-in scaler's turn.
+	scaler *cluster.Scaler
+	relay  *cluster.Relay
+}
+
+// inTurn gives the same work to the built-in scaler and then to azscaler.
+func inTurn(b *testing.B, work func(*testing.B, *turn)) {
+	b.Run("built-in", func(b *testing.B) { work(b, newTurn(b, baseline)) })
+	b.Run("azscaler", func(b *testing.B) { work(b, newTurn(b, azscaler)) })
+}
+
+func newTurn(b *testing.B, s side) *turn {
+	b.Helper()
+	c := cluster.Start(b, cluster.Options{OperatorOnly: true})
+	c.Azure.SetLatency(latency)
+	c.CreateNamespace(b, namespace)
+	c.Apply(b, namespace, cluster.Authentication(auth, cluster.OwnIdentity))
+	t := &turn{Cluster: c, side: s, bus: c.Bus(namespace)}
+	if s == azscaler {
+		t.relay = c.StartRelay(b)
+		t.scaler = c.StartScaler(b, cluster.ScalerOptions{
+			Env:    []string{"KUBECONFIG=" + t.relay.Kubeconfig},
+			Config: "workloadIdentities: {enabled: true}",
+		})
+	}
+	return t
+}
+
+// name names the nth queue, and all that belongs to it.
+func name(n int) string { return fmt.Sprintf("q%05d", n) }
+
+func (t *turn) addQueues(count int) {
+	for n := range count {
+		t.bus.SetQueue(name(n), azuresim.Entity{})
+	}
+}
+
+// polling returns this side's trigger for the nth queue.
+func (t *turn) polling(n int, auth string) cluster.Trigger {
+	metadata := cluster.Metadata{"namespace": namespace, "queueName": name(n)}
+	if t.side == baseline {
+		return cluster.BuiltIn(auth, metadata)
+	}
+	return t.scaler.External(auth, metadata)
+}
+
+// pushing is polling with a stream, for the side that has streams.
+func (t *turn) pushing(n int, auth string) cluster.Trigger {
+	trigger := t.polling(n, auth)
+	if t.side == azscaler {
+		trigger.Type = "external-push"
+	}
+	return trigger
+}
+
+// deploy creates queues, each with a Deployment and a ScaledObject, and waits until KEDA polls them all.
+func (t *turn) deploy(b *testing.B, count, pollingInterval int, trigger func(n int, auth string) cluster.Trigger) {
+	b.Helper()
+	t.addQueues(count)
+	var deployments, objects []string
+	for n := range count {
+		deployments = append(deployments, cluster.Deployment(name(n)))
+		objects = append(objects, cluster.ScaledObject{Name: name(n), PollingInterval: pollingInterval, Triggers: []cluster.Trigger{trigger(n, auth)}}.YAML())
+	}
+	t.CreateAll(b, namespace, deployments)
+	t.CreateAll(b, namespace, objects)
+	t.waitPolled(b)
+}
+
+// waitPolled waits until KEDA has found every ScaledObject in good order and its queue empty.
+func (t *turn) waitPolled(b *testing.B) {
+	b.Helper()
+	type condition struct{ Type, Status string }
+	for deadline := time.Now().Add(10 * time.Minute); ; time.Sleep(2 * time.Second) {
+		var list struct {
+			Items []struct {
+				Status struct{ Conditions []condition }
+			}
+		}
+		if err := t.Get("/apis/keda.sh/v1alpha1/scaledobjects?resourceVersion=0", &list); err != nil {
+			b.Fatal(err)
+		}
+		polled := 0
+		for _, object := range list.Items {
+			if has := object.Status.Conditions; slices.Contains(has, condition{"Ready", "True"}) && slices.Contains(has, condition{"Active", "False"}) {
+				polled++
+			}
+		}
+		if polled > 0 && polled == len(list.Items) {
+			return
+		}
+		if time.Now().After(deadline) {
+			b.Fatalf("KEDA has polled %d of %d objects without an error", polled, len(list.Items))
+		}
+	}
+}
