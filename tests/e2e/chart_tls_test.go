@@ -1,0 +1,146 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/tests/cluster"
+)
+
+// The examples name the release azscaler in KEDA's namespace, so this takes a cluster of its own.
+func TestChartTLSExamples(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{OperatorOnly: true})
+	r, bus := chartRelease{c, cluster.KEDANamespace}, c.Bus(exampleBus)
+	identity := valuesWithWebhook(c.Azure.AddIdentity(cluster.ScalerClientID))
+	certificates := t.TempDir()
+	issueCertificates(t, c, certificates)
+
+	// apply applies the example in a new namespace, after replacing pairs of texts in it.
+	apply := func(t *testing.T, pod *chartPod, edits ...string) (namespace string) {
+		namespace = c.Namespace(t)
+		edit := strings.NewReplacer(append(edits,
+			"azscaler.keda:9090", pod.Address, "pollingInterval: 30", "pollingInterval: 1", "cooldownPeriod: 300", "cooldownPeriod: 1")...)
+		c.Apply(t, namespace, readExample(t, "deployment.yaml"), readExample(t, "triggerauthentication.yaml"), edit.Replace(readExample(t, "tls/app.yaml")))
+		return namespace
+	}
+	scales := func(t *testing.T, namespace string) {
+		bus.SetQueue("sb-queue", azuresim.Entity{Active: 1})
+		c.WaitReplicas(t, namespace, "worker", 1)
+		bus.SetQueue("sb-queue", azuresim.Entity{})
+		c.WaitReplicas(t, namespace, "worker", 0)
+	}
+	// misconfigure gives KEDA other TLS settings than the chart's.
+	misconfigure := func(t *testing.T, pod *chartPod, name, spec string) {
+		c.Apply(t, "", fmt.Sprintf("{apiVersion: keda.sh/v1alpha1, kind: ClusterTriggerAuthentication, metadata: {name: %s}, spec: %s}", name, spec))
+		apply(t, pod, "name: azscaler-tls", "name: "+name)
+	}
+	const trusting = "{secretTargetRef: [{parameter: caCert, name: %s, key: ca.crt}]}"
+
+	r.install(t, identity+readExample(t, "tls/server-values.yaml"))
+	t.Run("server", func(t *testing.T) {
+		pod := r.runWithWebhook(t)
+		scales(t, apply(t, pod))
+
+		misconfigure(t, pod, "plain-text", "{}")
+		pod.waitLog(t, "handshake", "does not look like a TLS handshake")
+
+		stranger, err := os.ReadFile(filepath.Join(makeCertificates(t, t.TempDir()), "ca.crt"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Apply(t, cluster.KEDANamespace, cluster.Secret("other-ca", cluster.Metadata{"ca.crt": string(stranger)}))
+		misconfigure(t, pod, "other-ca", fmt.Sprintf(trusting, "other-ca"))
+		pod.waitLog(t, "handshake", "bad certificate")
+	})
+
+	r.helm(t, "upgrade", identity+readExample(t, "tls/mutual-values.yaml"))
+	t.Run("mutual", func(t *testing.T) {
+		pod := r.runWithWebhook(t)
+		namespace := apply(t, pod)
+		scales(t, namespace)
+
+		misconfigure(t, pod, "no-certificate", fmt.Sprintf(trusting, "azscaler-tls"))
+		pod.waitLog(t, "handshake", "didn't provide a certificate")
+
+		// Everything changes, the CA too, and the process goes on.
+		renewed := t.TempDir()
+		issueCertificates(t, c, renewed)
+		pod.syncVolumes(t)
+		cluster.Eventually(t, func() error { return pod.handshake(renewed, renewed) })
+		if err := pod.handshake(renewed, certificates); err == nil {
+			t.Error("a certificate from the old CA is still admitted")
+		}
+		pod.waitLog(t, "handshake", "signed by unknown authority")
+		scales(t, namespace)
+
+		// KEDA kept its connection so far. Once that breaks, it needs the new certificates.
+		pod.Stop(t)
+		pod.Start(t)
+		scales(t, namespace)
+	})
+}
+
+func makeCertificates(t *testing.T, dir string) string {
+	t.Helper()
+	script := exec.CommandContext(t.Context(), cluster.Path("examples", "tls", "certificates.sh"), dir, "IP:127.0.0.1")
+	if out, err := script.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return dir
+}
+
+// issueCertificates makes certificates in a folder, and stores them as the examples expect.
+func issueCertificates(t *testing.T, c *cluster.Cluster, dir string) {
+	t.Helper()
+	makeCertificates(t, dir)
+	for secret, side := range map[string]string{"azscaler-tls": "server", "azscaler-client-tls": "client"} {
+		c.Apply(t, cluster.KEDANamespace,
+			c.Kubectl(t, "create", "secret", "generic", secret, "--from-file="+filepath.Join(dir, side), "--dry-run=client", "--output=yaml"))
+	}
+}
+
+// handshake connects with the CA of one folder of certificates and the client certificate of another.
+func (p *chartPod) handshake(trusted, presented string) error {
+	ca, err := os.ReadFile(filepath.Join(trusted, "ca.crt"))
+	if err != nil {
+		return err
+	}
+	client, err := tls.LoadX509KeyPair(filepath.Join(presented, "client", "tls.crt"), filepath.Join(presented, "client", "tls.key"))
+	if err != nil {
+		return err
+	}
+	config := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{client}, NextProtos: []string{"h2"}}
+	config.RootCAs.AppendCertsFromPEM(ca)
+	conn, err := tls.Dial("tcp", p.Address, config)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// In TLS 1.3, the server's verdict comes with the first read.
+	_, err = conn.Read(make([]byte, 1))
+	return err
+}
+
+// waitLog waits for a line of the log that holds both a subject and its cause.
+func (p *chartPod) waitLog(t *testing.T, subject, cause string) {
+	t.Helper()
+	cluster.Eventually(t, func() error {
+		for line := range strings.Lines(p.Log(t)) {
+			if strings.Contains(line, subject) && strings.Contains(line, cause) {
+				t.Log(line)
+				return nil
+			}
+		}
+		return fmt.Errorf("no line of the log holds %q and %q", subject, cause)
+	})
+}
