@@ -1,0 +1,41 @@
+package fault
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+// Backoff spaces out the tries of something that keeps failing: about 2 seconds
+// at first, then doubling, with jitter. The zero value is ready to use.
+type Backoff struct {
+	Longest time.Duration // the longest wait before jitter; default 30 seconds
+
+	waits    *backoff.ExponentialBackOff
+	failures int
+	until    time.Time
+}
+
+// Fail records a failure, and starts the next wait.
+func (b *Backoff) Fail() {
+	if b.waits == nil {
+		b.waits = &backoff.ExponentialBackOff{
+			InitialInterval:     2 * time.Second,
+			MaxInterval:         cmp.Or(b.Longest, 30*time.Second),
+			Multiplier:          2,
+			RandomizationFactor: 0.25,
+		}
+	}
+	b.failures++
+	b.until = time.Now().Add(b.waits.NextBackOff())
+}
+
+// Reset records a success.
+func (b *Backoff) Reset() { *b = Backoff{Longest: b.Longest} }
+
+// Waiting reports whether it is too early to try again.
+func (b *Backoff) Waiting() bool { return b.failures > 0 && time.Now().Before(b.until) }
+
+// Failures is the number of failures since the last success.
+func (b *Backoff) Failures() int { return b.failures }

@@ -1,0 +1,86 @@
+package keda
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ProviderAnnotation, set to "azure" beside "provider: none", asks for a managed
+// identity. KEDA's CRD refuses "provider: azure" itself.
+const ProviderAnnotation = "azscaler/provider"
+
+// Authentication is a TriggerAuthentication or a ClusterTriggerAuthentication.
+type Authentication struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              AuthenticationSpec `json:"spec"`
+}
+
+// AuthenticationSpec lists the sources of an identity and of parameters.
+type AuthenticationSpec struct {
+	PodIdentity        *PodIdentity   `json:"podIdentity"`
+	SecretTargetRef    []KeyParameter `json:"secretTargetRef"`
+	ConfigMapTargetRef []KeyParameter `json:"configMapTargetRef"`
+	Env                []EnvParameter `json:"env"`
+	AzureKeyVault      *KeyVault      `json:"azureKeyVault"`
+
+	// azscaler reads none of these sources, and only needs to see that they are there.
+	HashiCorpVault   *struct{} `json:"hashiCorpVault"`
+	AWSSecretManager *struct{} `json:"awsSecretManager"`
+	GCPSecretManager *struct{} `json:"gcpSecretManager"`
+	FilePath         string    `json:"filePath"`
+}
+
+// PodIdentity asks for an identity that needs no stored secret.
+type PodIdentity struct {
+	Provider              string  `json:"provider"`
+	IdentityID            *string `json:"identityId"` // empty and absent differ
+	IdentityTenantID      string  `json:"identityTenantId"`
+	IdentityAuthorityHost string  `json:"identityAuthorityHost"`
+	IdentityOwner         string  `json:"identityOwner"`
+}
+
+// KeyRef names one key of a Secret or a ConfigMap.
+type KeyRef struct {
+	Name     string `json:"name"`
+	Key      string `json:"key"`
+	Optional bool   `json:"optional"`
+}
+
+// KeyParameter takes a parameter from a Secret or a ConfigMap.
+type KeyParameter struct {
+	Parameter string `json:"parameter"`
+	Name      string `json:"name"`
+	Key       string `json:"key"`
+}
+
+// EnvParameter takes a parameter from the scale target's environment.
+type EnvParameter struct {
+	Parameter     string `json:"parameter"`
+	Name          string `json:"name"`
+	ContainerName string `json:"containerName"`
+}
+
+// KeyVault takes parameters from Azure Key Vault.
+type KeyVault struct {
+	VaultURI    string            `json:"vaultUri"`
+	Secrets     []VaultParameter  `json:"secrets"`
+	PodIdentity *PodIdentity      `json:"podIdentity"`
+	Credentials *VaultCredentials `json:"credentials"`
+}
+
+// VaultParameter is one secret of a vault. Without a version it is the latest.
+type VaultParameter struct {
+	Parameter string `json:"parameter"`
+	Name      string `json:"name"`
+	Version   string `json:"version"`
+}
+
+// VaultCredentials is the service principal that opens a vault.
+type VaultCredentials struct {
+	ClientID     string `json:"clientId"`
+	TenantID     string `json:"tenantId"`
+	ClientSecret struct {
+		ValueFrom ValueSource `json:"valueFrom"`
+	} `json:"clientSecret"`
+}
+
+// String names the authentication for a message.
+func (a *Authentication) String() string { return describe(a.Kind, a.Namespace, a.Name) }

@@ -1,0 +1,93 @@
+package keda
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+// The reads in this file are never mirrored: each is one request to the API server.
+
+// Secret returns a Secret's keys and values.
+func (s *Store) Secret(ctx context.Context, namespace, name string) (map[string]string, error) {
+	secret, err := fetch[struct {
+		Data map[string][]byte `json:"data"`
+	}](ctx, s.client, secrets, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	values := make(map[string]string, len(secret.Data))
+	for key, value := range secret.Data {
+		values[key] = string(value)
+	}
+	return values, nil
+}
+
+// ConfigMap returns a ConfigMap's keys and values.
+func (s *Store) ConfigMap(ctx context.Context, namespace, name string) (map[string]string, error) {
+	configMap, err := fetch[struct {
+		Data map[string]string `json:"data"`
+	}](ctx, s.client, configMaps, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return configMap.Data, nil
+}
+
+// Pod returns a scale target's pod template.
+func (s *Store) Pod(ctx context.Context, target Target) (Pod, error) {
+	resource, name := target.Resource, describe(target.Kind, target.Namespace, target.Name)
+	// These become part of a URL, and the client checks none of them.
+	if strings.ContainsAny(resource.Group+resource.Version+resource.Resource, "/%?") || strings.Contains(resource.String(), "..") {
+		return Pod{}, fault.Authentication.Errorf("the scale target %s has no valid apiVersion and kind; correct scaleTargetRef", name)
+	}
+	k := kind{target.Kind, resource, "add get on " + resource.GroupResource().String() + " to the chart value rbac.extraRules"}
+	workload, err := fetch[struct {
+		Spec Workload `json:"spec"`
+	}](ctx, s.client, k, target.Namespace, target.Name)
+	if err != nil {
+		return Pod{}, err
+	}
+	pod := workload.Spec.Template.Spec
+	if len(pod.Containers) == 0 {
+		return Pod{}, fault.Authentication.Errorf("%s has no pod template at spec.template, so it has no ServiceAccount or environment to use; "+
+			"name an identityId or a Secret in the authentication", name)
+	}
+	return pod, nil
+}
+
+// ServiceAccountAnnotations returns a ServiceAccount's annotations.
+func (s *Store) ServiceAccountAnnotations(ctx context.Context, namespace, name string) (map[string]string, error) {
+	account, err := fetch[metav1.PartialObjectMetadata](ctx, s.client, serviceAccounts, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return account.Annotations, nil
+}
+
+// ServiceAccountToken requests a token with one audience and the shortest life that Kubernetes allows.
+func (s *Store) ServiceAccountToken(ctx context.Context, namespace, name, audience string) (string, error) {
+	const life = 10 * time.Minute
+	request := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "authentication.k8s.io/v1",
+		"kind":       "TokenRequest",
+		"metadata":   map[string]any{"name": name},
+		"spec":       map[string]any{"audiences": []any{audience}, "expirationSeconds": int64(life.Seconds())},
+	}}
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	reply, err := s.client.Resource(serviceAccounts.resource).Namespace(namespace).Create(ctx, request, metav1.CreateOptions{}, "token")
+	if err != nil {
+		return "", serviceAccounts.explain("request a token for", namespace, name, err)
+	}
+	token, _, _ := unstructured.NestedString(reply.Object, "status", "token")
+	if token == "" {
+		return "", fault.Unavailable.Errorf("the Kubernetes API server gave no token for ServiceAccount %s/%s", namespace, name)
+	}
+	return token, nil
+}
