@@ -65,7 +65,7 @@ func (p *Process) Stop(t T) {
 	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(patience(t)):
 		t.Fatalf("%s ignored SIGTERM", p.cmd.Path)
 	}
 	if !p.cmd.ProcessState.Success() {

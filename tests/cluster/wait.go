@@ -1,20 +1,34 @@
 package cluster
 
-import "time"
-
-const (
-	// patience is far more than any step needs, so that a busy machine does not fail a test.
-	patience     = 3 * time.Minute
-	pollInterval = 250 * time.Millisecond
+import (
+	"os"
+	"time"
 )
+
+const pollInterval = 250 * time.Millisecond
+
+// patience is far more than any step needs, so that a busy machine does not fail a test.
+// AZSCALER_PATIENCE shortens the wait for a test that is known to fail.
+func patience(t T) time.Duration {
+	t.Helper()
+	text := os.Getenv("AZSCALER_PATIENCE")
+	if text == "" {
+		return 3 * time.Minute
+	}
+	limit, err := time.ParseDuration(text)
+	if err != nil {
+		t.Fatalf("AZSCALER_PATIENCE should be a duration such as 40s: %v", err)
+	}
+	return limit
+}
 
 // Eventually calls check until it returns nil. If that takes too long, the test fails with the last error.
 func Eventually(t T, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	limit, start := patience(t), time.Now()
 	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
-			t.Fatalf("still after %v: %v", patience, err)
+		if time.Since(start) > limit {
+			t.Fatalf("still after %v: %v", limit, err)
 		}
 		time.Sleep(pollInterval)
 	}
