@@ -34,7 +34,7 @@ func CheckIssuer(issuer string) error {
 	}
 	if address, err := url.Parse(issuer); err == nil && strings.HasPrefix(address.Hostname()+".", "kubernetes.default.") {
 		return fmt.Errorf("the issuer %q is known only inside the cluster, so Entra ID cannot check its tokens: "+
-			"publish an issuer (on AKS: az aks update --enable-oidc-issuer --enable-workload-identity)", issuer)
+			"publish an issuer (on AKS: az aks update --enable-oidc-issuer)", issuer)
 	}
 	return nil
 }
