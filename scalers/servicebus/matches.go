@@ -1,0 +1,89 @@
+package servicebus
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+// matchState is what a regex question remembers between refreshes.
+type matchState struct {
+	pattern      *regexp.Regexp
+	at           time.Time // of the newest page
+	topicMissing bool
+	tooMany      fault.Backoff
+}
+
+var errTooMany = fault.Limit.Errorf("there are more than %d to list; name the queues in triggers of their own", maxPages*pageSize)
+
+// readMatches finds the entities that the pattern matches.
+//
+// Pages shift when a queue is created or deleted, so one can be skipped. The
+// candidates are therefore all that were ever listed, and one that no page
+// holds now is read by a get, which settles whether it still exists.
+func (q *question) readMatches(since time.Time) error {
+	if q.matched.tooMany.Waiting() {
+		return errTooMany
+	}
+	at, topicMissing, err := q.readPages(since)
+	if err != nil {
+		return err
+	}
+	candidates, team := q.listing.everListed(), q.team
+	q.watcher.reader.unlocked(func() { candidates, err = q.match(team, candidates) })
+	if err != nil {
+		return err
+	}
+	for _, e := range candidates {
+		e.used = time.Now()
+	}
+	if err := q.readEntities(candidates, since); err != nil {
+		return err
+	}
+	q.members, q.matched.at, q.matched.topicMissing = candidates, at, topicMissing
+	return nil
+}
+
+func (q *question) readPages(since time.Time) (newest time.Time, topicMissing bool, err error) {
+	w, l := q.watcher, q.listing
+	// The pages that were there last time are asked for side by side.
+	for _, p := range l.pages {
+		if w.demand(p, q.team, since); !p.full {
+			break
+		}
+	}
+	for index := 0; ; index++ {
+		p := l.page(index)
+		if err := w.await(w.demand(p, q.team, since)); err != nil {
+			return time.Time{}, false, err
+		}
+		if p.at.After(newest) {
+			newest = p.at
+		}
+		if index == maxPages && len(p.entities) > 0 {
+			q.matched.tooMany.Longest = 10 * time.Minute
+			q.matched.tooMany.Fail()
+			return time.Time{}, false, errTooMany
+		}
+		if !p.full {
+			return newest, p.topicMissing, nil
+		}
+	}
+}
+
+// match runs without the reader's lock and one at a time for each team, so a
+// costly pattern slows only the team that wrote it.
+func (q *question) match(t *team, candidates []*entity) (matches []*entity, err error) {
+	t.matching.Lock()
+	defer t.matching.Unlock()
+	if q.matched.pattern == nil {
+		if q.matched.pattern, err = q.Pattern(); err != nil {
+			return nil, fault.Trigger.Errorf("the pattern does not compile")
+		}
+	}
+	life := q.watcher.life
+	matches = slices.DeleteFunc(candidates, func(e *entity) bool { return life.Err() != nil || !q.matched.pattern.MatchString(e.id.name) })
+	return slices.Clone(matches), life.Err()
+}
