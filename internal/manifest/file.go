@@ -86,6 +86,9 @@ func Parse(name string, data []byte) *File {
 	return file
 }
 
+// Text is the file as UTF-8, without a byte-order mark.
+func (f *File) Text() string { return f.text[markLength(f.text):] }
+
 // Err joins the file's problems. It is nil if there are none.
 func (f *File) Err() error {
 	errs := make([]error, len(f.Problems))

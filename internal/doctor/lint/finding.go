@@ -1,0 +1,70 @@
+package lint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/azscaler/azscaler/internal/manifest"
+)
+
+// Severity says how much a finding matters. Only an error fails a command.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Finding is one thing to tell the user. It has a file and a line unless its object came from a cluster.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Object   string   `json:"object,omitempty"`
+	Message  string   `json:"message"`
+}
+
+// At returns a finding about a place in a file.
+func At(position manifest.Position, severity Severity, message string) Finding {
+	return Finding{Severity: severity, File: position.File, Line: position.Line, Message: message}
+}
+
+// String is the line that editors and CI systems know how to link.
+func (f Finding) String() string {
+	parts := []string{manifest.Position{File: f.File, Line: f.Line}.String(), string(f.Severity), f.Object, f.Message}
+	return Printable(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
+}
+
+// Printable keeps text from a manifest from starting a line of its own, or steering a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Findings is a list of findings.
+type Findings []Finding
+
+// Count returns how many have the severity.
+func (fs Findings) Count(severity Severity) (n int) {
+	for _, finding := range fs {
+		if finding.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+// Sorted puts the findings in the order of their lines. One that several triggers share is kept once.
+func (fs Findings) Sorted() Findings {
+	return slices.Compact(slices.SortedFunc(slices.Values(fs), func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.String(), b.String()))
+	}))
+}

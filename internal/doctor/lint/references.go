@@ -1,0 +1,152 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/manifest"
+	"github.com/azscaler/azscaler/pkg/keda"
+)
+
+// Whatever the files lack may be in the cluster. So a reference is mostly judged
+// only when the object that it names is at hand.
+
+// checkAuthentication reports whether it is known what the trigger signs in with.
+func (c *checker) checkAuthentication() bool {
+	ref, keys := c.trigger.Authentication(), c.trigger.authenticationKeys()
+	c.Authentication = c.set.Authentication(c.trigger, ref)
+	switch {
+	case ref.Name == "":
+		return true
+	case ref.Kind != keda.TriggerAuthentication && ref.Kind != keda.ClusterTriggerAuthentication:
+		c.report(Error, fmt.Sprintf("authenticationRef has kind %q; use %s or %s", ref.Kind, keda.TriggerAuthentication, keda.ClusterTriggerAuthentication),
+			"authenticationRef", "kind")
+		return false
+	case c.Authentication == nil:
+		severity, message := c.explainAbsence(ref)
+		c.report(severity, message, keys...)
+		return false
+	}
+	var err error
+	if c.Plan, err = authproviders.Check(c.Authentication.Authentication); err != nil {
+		message := strings.TrimPrefix(err.Error(), c.Authentication.String()+": ")
+		c.Findings = append(c.Findings, c.Authentication.Finding(Error, message, fieldOf(message)...))
+		return false
+	}
+	c.checkKeys("Secret", "secretTargetRef", c.Authentication.Spec.SecretTargetRef)
+	c.checkKeys("ConfigMap", "configMapTargetRef", c.Authentication.Spec.ConfigMapTargetRef)
+	return true
+}
+
+// explainAbsence gives an error where the files point to a slip, and otherwise a warning.
+func (c *checker) explainAbsence(ref keda.AuthenticationRef) (Severity, string) {
+	if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		return Error, "the authentication's name is not one that a Kubernetes object can have" // Not shown: it may be a secret.
+	}
+	absent := fmt.Sprintf("%s %s is not among the given files", ref.Kind, ref.Name)
+	for _, other := range c.set.Authentications {
+		if other.Name == ref.Name && (other.Kind != ref.Kind || other.Source.File == c.trigger.Source.File) {
+			return Error, fmt.Sprintf("%s, but %s is; correct the kind or the namespace", absent, other)
+		}
+	}
+	for _, other := range c.set.Authentications {
+		if other.Kind == ref.Kind && other.Name != ref.Name && levenshtein.ComputeDistance(other.Name, ref.Name) <= 2 {
+			return Error, fmt.Sprintf("%s; did you mean %s? If not, add it with -f", absent, other.Name)
+		}
+	}
+	return Warning, absent + ", so its identity, grant and Key Vault are not checked; add it with -f"
+}
+
+var fieldName = regexp.MustCompile(`[a-z]+[A-Z][\w.]*`)
+
+// fieldOf finds the field that a message of [authproviders.Check] is about.
+func fieldOf(message string) []string {
+	if strings.HasPrefix(message, "the annotation") {
+		return []string{"metadata", "annotations", keda.ProviderAnnotation}
+	}
+	return strings.Split("spec."+fieldName.FindString(message), ".")
+}
+
+// supplies reports whether the authentication, which may be nil, has a source for the parameter.
+func (a *Authentication) supplies(parameter string) bool {
+	return a != nil && (a.vaultSupplies(parameter) ||
+		a.lists(parameter, "secretTargetRef") || a.lists(parameter, "configMapTargetRef") || a.lists(parameter, "env"))
+}
+
+func (a *Authentication) vaultSupplies(parameter string) bool {
+	return a.lists(parameter, "azureKeyVault", "secrets")
+}
+
+func (a *Authentication) lists(parameter string, source ...string) bool {
+	return slices.ContainsFunc(a.Source.Node.Get("spec").Get(source...).List(), func(entry *manifest.Node) bool {
+		return entry.Get("parameter").String() == parameter
+	})
+}
+
+func (c *checker) checkKeys(kind, field string, refs []keda.KeyParameter) {
+	auth := c.Authentication
+	if auth.Kind == keda.ClusterTriggerAuthentication {
+		return // Its Secrets are in KEDA's namespace, which the files do not name.
+	}
+	for i, ref := range refs {
+		source := c.set.find(auth.Source, kind, ref.Name)
+		if source == nil || source.Node.Get("data") == nil && source.Node.Get("stringData") == nil {
+			continue // An empty one is filled by something else.
+		}
+		if source.Node.Get("data", ref.Key) == nil && source.Node.Get("stringData", ref.Key) == nil {
+			message := fmt.Sprintf("%s %s (%s) has no key %q; add it, or correct the name", kind, ref.Name, source.At(), ref.Key)
+			c.Findings = append(c.Findings, auth.Finding(Error, message, "spec", field, strconv.Itoa(i), "key"))
+		}
+	}
+}
+
+// pod returns the workload's pod template, if the files have it.
+func (c *checker) pod() (keda.Pod, bool) {
+	object := c.trigger.Object
+	if object.Spec.JobTargetRef != nil {
+		return object.Spec.JobTargetRef.Template.Spec, true
+	}
+	source := c.set.find(c.trigger.Source, object.Target().Kind, object.Target().Name)
+	if source == nil {
+		return keda.Pod{}, false
+	}
+	var workload keda.Workload
+	data, _ := json.Marshal(source.Object["spec"]) // It was decoded from text, so it encodes.
+	err := json.Unmarshal(data, &workload)
+	return workload.Template.Spec, err == nil && len(workload.Template.Spec.Containers) > 0
+}
+
+func (c *checker) checkVariable(name string) {
+	pod, found := c.pod()
+	if !found {
+		return
+	}
+	wanted := c.trigger.Object.EnvContainer()
+	i := slices.IndexFunc(pod.Containers, func(container keda.Container) bool { return wanted == "" || container.Name == wanted })
+	switch {
+	case i < 0:
+		c.report(Error, fmt.Sprintf("the workload has no container %q to take connectionFromEnv from; correct envSourceContainerName", wanted), "metadata", "connectionFromEnv")
+	case len(pod.Containers[i].EnvFrom) == 0 && !slices.ContainsFunc(pod.Containers[i].Env, func(v keda.EnvVar) bool { return v.Name == name }):
+		c.report(Error, fmt.Sprintf("the workload's container %q has no variable %q; add it, or correct the name", pod.Containers[i].Name, name), "metadata", "connectionFromEnv")
+	}
+}
+
+func (c *checker) checkServiceAccount() {
+	const annotation = "azure.workload.identity/client-id"
+	pod, found := c.pod()
+	if !found {
+		return
+	}
+	if account := c.set.find(c.trigger.Source, "ServiceAccount", pod.ServiceAccount()); account != nil && account.GetAnnotations()[annotation] == "" {
+		c.Findings = append(c.Findings, about(account, "ServiceAccount "+account.GetName(), Error,
+			"identityOwner: workload signs in as the client ID in the annotation "+annotation+", which is missing; add it", []string{"metadata"}))
+	}
+}

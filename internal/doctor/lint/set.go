@@ -1,0 +1,134 @@
+// Package lint finds what is wrong with triggers from their manifests alone, by
+// the rules that the scaler itself applies. doctor and migrate share it.
+package lint
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/azscaler/azscaler/internal/manifest"
+	"github.com/azscaler/azscaler/pkg/keda"
+)
+
+// Set is the objects of some files.
+type Set struct {
+	Triggers        []Trigger
+	Authentications []*Authentication
+	// Findings says what could not be read.
+	Findings Findings
+
+	namespace       string
+	byName          map[kindName][]*manifest.Object
+	authentications map[*manifest.Object]*Authentication
+}
+
+type kindName struct{ kind, name string }
+
+// Load gathers the files' objects. Those that name no namespace are put in the
+// given one, which may be empty. A Helm template counts as unreadable only if it
+// contains the keyword, so that the rest of a chart makes no noise.
+func Load(files []*manifest.File, namespace, keyword string) *Set {
+	s := &Set{
+		namespace: namespace, byName: map[kindName][]*manifest.Object{},
+		authentications: map[*manifest.Object]*Authentication{},
+	}
+	for _, file := range files {
+		for _, problem := range file.Problems {
+			if problem.Template == "" || strings.Contains(problem.Template, keyword) {
+				s.Findings = append(s.Findings, At(problem.Position, Error, problem.Message))
+			}
+		}
+		for _, object := range file.Objects {
+			s.add(object)
+		}
+	}
+	if len(files) == 1 && len(files[0].Documents)+len(files[0].Problems) == 0 {
+		// Most likely the command before ours in a pipeline has failed.
+		s.Findings = append(s.Findings, At(manifest.Position{File: files[0].Name}, Error, "the input is empty"))
+	}
+	return s
+}
+
+func (s *Set) add(source *manifest.Object) {
+	key := kindName{source.GetKind(), source.GetName()}
+	s.byName[key] = append(s.byName[key], source)
+	if !strings.HasPrefix(cmp.Or(source.GetAPIVersion(), "keda.sh/"), "keda.sh/") {
+		return
+	}
+	switch source.GetKind() {
+	case keda.ScaledObject, keda.ScaledJob:
+		if object := new(keda.Object); s.decode(source, object) {
+			object.Namespace = s.namespaceOf(source)
+			s.Triggers = append(s.Triggers, TriggersOf(object, source)...)
+		}
+	case keda.TriggerAuthentication, keda.ClusterTriggerAuthentication:
+		if auth := (&Authentication{new(keda.Authentication), source}); s.decode(source, auth.Authentication) {
+			auth.Namespace, s.authentications[source] = s.namespaceOf(source), auth
+			s.Authentications = append(s.Authentications, auth)
+		}
+	}
+}
+
+func (s *Set) namespaceOf(object *manifest.Object) string {
+	if object.GetKind() == keda.ClusterTriggerAuthentication {
+		return ""
+	}
+	return cmp.Or(object.GetNamespace(), s.namespace)
+}
+
+// decode reports a failure without the value, which may be a secret.
+func (s *Set) decode(source *manifest.Object, into any) bool {
+	data, err := source.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err == nil {
+		return true
+	}
+	message, path := "a field has a value of the wrong form; check the object against its schema", []string(nil)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		path = strings.Split(wrong.Field, ".")
+		message = fmt.Sprintf("%s holds a value of the wrong type (%s); check its indentation, dashes and quotes", wrong.Field, wrong.Value)
+	}
+	s.Findings = append(s.Findings, about(source, source.GetKind()+" "+source.GetName(), Error, message, path))
+	return false
+}
+
+// find returns the object that a name in from refers to, or nil. Tools such as
+// Kustomize add the namespace later, so an object without one matches any; of
+// several matches, the one whose file is nearest wins.
+func (s *Set) find(from *manifest.Object, kind, name string) (found *manifest.Object) {
+	best, here := -1, s.namespaceOf(from)
+	for _, candidate := range s.byName[kindName{kind, name}] {
+		there := s.namespaceOf(candidate)
+		if here != there && here != "" && there != "" {
+			continue
+		}
+		score := 2 * sharedParts(from.File.Name, candidate.File.Name)
+		if here == there {
+			score++
+		}
+		if score > best {
+			found, best = candidate, score
+		}
+	}
+	return found
+}
+
+// sharedParts counts the leading parts that two paths have in common.
+func sharedParts(a, b string) (n int) {
+	as, bs := strings.Split(filepath.ToSlash(a), "/"), strings.Split(filepath.ToSlash(b), "/")
+	for n < min(len(as), len(bs)) && as[n] == bs[n] {
+		n++
+	}
+	return n
+}
+
+// Authentication returns the authentication that the trigger means by ref, or nil if the files lack it.
+func (s *Set) Authentication(t Trigger, ref keda.AuthenticationRef) *Authentication {
+	return s.authentications[s.find(t.Source, ref.Kind, ref.Name)]
+}

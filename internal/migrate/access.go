@@ -1,0 +1,109 @@
+package migrate
+
+import (
+	"cmp"
+	_ "embed"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/template"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/doctor/lint"
+	"github.com/azscaler/azscaler/internal/manifest"
+	"github.com/azscaler/azscaler/internal/setup"
+)
+
+// These stand for what the files do not say.
+const (
+	unknownNamespace = "<NAMESPACE>"
+	unknownHost      = "<HOST>"
+	operatorIdentity = "<OPERATOR_CLIENT_ID>"
+)
+
+// Access is what triggers need beyond their own manifests.
+type Access struct {
+	Grants []authproviders.Grant
+	// Federated lists the client IDs that must trust azscaler's ServiceAccount, and
+	// Retired those of them that no other trigger in the files leaves with KEDA.
+	Federated, Retired []string
+	// Own says that some trigger names no identity, and so used that of KEDA's operator.
+	Own bool
+	// Workloads says that some trigger signs in as its workload.
+	Workloads bool
+}
+
+func accessFor(set *lint.Set, moves []*move, staying []lint.Trigger) (access Access) {
+	type grantee struct{ identity, namespace string }
+	hosts, federated := map[grantee][]string{}, map[string]bool{}
+	for _, move := range moves {
+		if move.blocked() {
+			staying = append(staying, move.from)
+			continue
+		}
+		for _, need := range move.checked.Needs {
+			switch need.Provider {
+			case authproviders.Workload:
+				access.Workloads = true
+				continue
+			case authproviders.ServicePrincipal:
+				continue
+			case authproviders.Federated:
+				federated[cmp.Or(need.ID, operatorIdentity)] = true
+				if need.ID == "" {
+					continue
+				}
+			}
+			key := grantee{cmp.Or(need.ID, authproviders.System), cmp.Or(move.from.Object.Namespace, unknownNamespace)}
+			hosts[key] = append(hosts[key], cmp.Or(need.Host, unknownHost))
+		}
+	}
+	// One grant for each namespace: a shared one would open each team's hosts to the others.
+	for key, list := range hosts {
+		access.Grants = append(access.Grants, authproviders.Grant{
+			Identity: key.identity, Namespaces: []string{key.namespace}, Hosts: slices.Compact(slices.Sorted(slices.Values(list))),
+		})
+	}
+	slices.SortFunc(access.Grants, func(a, b authproviders.Grant) int {
+		return cmp.Or(cmp.Compare(a.Identity, b.Identity), slices.Compare(a.Namespaces, b.Namespaces))
+	})
+	access.Own, access.Federated = federated[operatorIdentity], slices.Sorted(maps.Keys(federated))
+	for _, t := range staying {
+		for _, id := range federatedIDs(set.Authentication(t, t.Referenced())) {
+			delete(federated, id)
+		}
+	}
+	access.Retired = slices.Sorted(maps.Keys(federated))
+	return access
+}
+
+// federatedIDs lists the identities that KEDA's operator signs in as for an authentication, which may be nil.
+func federatedIDs(auth *lint.Authentication) (ids []string) {
+	if auth == nil {
+		return nil
+	}
+	for _, path := range auth.WithProvider("azure-workload") {
+		id := auth.Source.Node.Get(path...).Get("identityId").String()
+		ids = append(ids, cmp.Or(strings.ToLower(strings.TrimSpace(id)), operatorIdentity))
+	}
+	return ids
+}
+
+//go:embed steps.tmpl
+var stepsText string
+
+var steps = template.Must(template.New("").Funcs(template.FuncMap{
+	"sh": shellescape.Quote, "words": shellescape.QuoteCommand, "yaml": manifest.Quote,
+}).Parse(stepsText))
+
+// WriteSteps writes what is left to do in the chart and in Azure, if anything.
+func (a Access) WriteSteps(w io.Writer, scaler, operator setup.Trust) error {
+	return steps.Execute(w, struct {
+		Access
+		Scaler, Operator setup.Trust
+		OperatorIdentity string
+	}{a, scaler, operator, operatorIdentity})
+}
