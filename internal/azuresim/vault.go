@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ type Vault struct {
 // Secret is one version of a secret. Key Vault returns it even outside its dates.
 type Secret struct {
 	Value     string
+	Version   string // its ID; default random
 	Disabled  bool
 	NotBefore time.Time
 	Expires   time.Time
@@ -36,7 +38,6 @@ type Secret struct {
 
 type secretVersion struct {
 	Secret
-	id      string
 	created time.Time
 }
 
@@ -63,9 +64,10 @@ func (v *Vault) SetSecret(name, value string) string {
 // AddVersion is SetSecret for a version with attributes.
 func (v *Vault) AddVersion(name string, secret Secret) string {
 	name = strings.ToLower(name)
-	added := &secretVersion{secret, strings.ReplaceAll(uuid.NewString(), "-", ""), time.Now()}
+	secret.Version = strings.ToLower(cmp.Or(secret.Version, strings.ReplaceAll(uuid.NewString(), "-", "")))
+	added := &secretVersion{secret, time.Now()}
 	v.tenant.azure.locked(func() { v.secrets[name] = append(v.secrets[name], added) })
-	return added.id
+	return secret.Version
 }
 
 // UpdateSecret changes an existing version; "" means the latest. The function
@@ -87,7 +89,7 @@ func (v *Vault) DeleteSecret(name string) {
 
 func (v *Vault) find(name, version string) *secretVersion {
 	for _, candidate := range slices.Backward(v.secrets[name]) {
-		if version == "" || version == candidate.id {
+		if version == "" || version == candidate.Version {
 			return candidate
 		}
 	}

@@ -111,7 +111,7 @@ func (v *Vault) secretReply(name string, version *secretVersion) *reply {
 		Attributes attributes `json:"attributes"`
 	}{
 		version.Value,
-		v.URL + "/secrets/" + name + "/" + version.id,
+		v.URL + "/secrets/" + name + "/" + version.Version,
 		attributes{true, unix(version.created), unix(version.created), unix(version.NotBefore), unix(version.Expires)},
 	})
 }
