@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/azscaler/azscaler/internal/chain"
+	"github.com/azscaler/azscaler/internal/server"
+	"github.com/azscaler/azscaler/scalers/servicebus"
+)
+
+type serveFlags struct {
+	scopeFlags
+	listen, http        string
+	refresh, maxStale   time.Duration
+	maxCallsPerSecond   float64
+	tls                 server.TLSFiles
+	logLevel, logFormat string
+}
+
+func newServeCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the scaler",
+		Long: `Serve KEDA's external scaler protocol, with /healthz, /readyz and /metrics beside it.
+
+The scaler's own identity comes from the AZURE_* variables. It also honours KUBECONFIG,
+KEDA_CLUSTER_OBJECT_NAMESPACE, HTTPS_PROXY and SSL_CERT_FILE.`,
+		Example:           "  azscaler serve --config grants.yaml",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return f.serve(cmd.Context(), cmd.ErrOrStderr()) },
+	}
+	flags := cmd.Flags()
+	f.register(flags)
+	flags.StringVar(&f.listen, "listen", ":9090", "`address` for gRPC")
+	flags.StringVar(&f.http, "http", ":8080", "`address` for health and metrics")
+	flags.DurationVar(&f.refresh, "refresh", servicebus.DefaultRefresh, "how long a reading serves everyone, and how often an idle push trigger is read")
+	flags.DurationVar(&f.maxStale, "max-stale", servicebus.DefaultMaxStale, "how long the last reading is served while Azure fails")
+	flags.Float64Var(&f.maxCallsPerSecond, "max-calls-per-second", servicebus.DefaultMaxCallsPerSecond, "most calls to one Service Bus namespace")
+	flags.StringVar(&f.tls.Cert, "tls-cert", "", "PEM `file` with the gRPC port's certificate")
+	flags.StringVar(&f.tls.Key, "tls-key", "", "PEM `file` with its key")
+	flags.StringVar(&f.tls.ClientCA, "tls-client-ca", "", "PEM `file` with the CA that clients must have a certificate from")
+	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&f.logFormat, "log-format", "json", "json or text")
+	return cmd
+}
+
+func (f *serveFlags) check() error {
+	var problems []error
+	if f.refresh < 100*time.Millisecond {
+		problems = append(problems, fmt.Errorf("--refresh is %s, but must be at least 100ms", f.refresh))
+	}
+	if f.maxStale < f.refresh {
+		problems = append(problems, fmt.Errorf("--max-stale is %s, but must be at least --refresh (%s)", f.maxStale, f.refresh))
+	}
+	if ok := f.maxCallsPerSecond > 0 && f.maxCallsPerSecond <= 1e6; !ok {
+		problems = append(problems, fmt.Errorf("--max-calls-per-second is %g, but must be above 0 and at most 1000000", f.maxCallsPerSecond))
+	}
+	if f.tls != (server.TLSFiles{}) && (f.tls.Cert == "" || f.tls.Key == "") {
+		problems = append(problems, errors.New("TLS needs both --tls-cert and --tls-key"))
+	}
+	return errors.Join(problems...)
+}
+
+func (f *serveFlags) logger(w io.Writer) (*slog.Logger, error) {
+	var (
+		level    slog.Level
+		problems []error
+	)
+	if level.UnmarshalText([]byte(f.logLevel)) != nil {
+		problems = append(problems, fmt.Errorf("--log-level is %q, but must be debug, info, warn or error", f.logLevel))
+	}
+	options := &slog.HandlerOptions{Level: level}
+	if f.logFormat == "text" {
+		return slog.New(slog.NewTextHandler(w, options)), errors.Join(problems...)
+	}
+	if f.logFormat != "json" {
+		problems = append(problems, fmt.Errorf("--log-format is %q, but must be json or text", f.logFormat))
+	}
+	return slog.New(slog.NewJSONHandler(w, options)), errors.Join(problems...)
+}
+
+func (f *serveFlags) serve(ctx context.Context, stderr io.Writer) error {
+	log, logErr := f.logger(stderr)
+	namespaces, namespacesErr := f.servedNamespaces()
+	file, configErr := server.ReadConfigFile(f.config)
+	store, storeErr := openStore(namespaces)
+
+	// What lies behind the server lives on until the requests under way have finished.
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	s := &server.Server{Log: log, Registry: prometheus.NewRegistry()}
+	var environmentErr, tlsErr error
+	s.Chain, environmentErr = chain.New(life, chain.Options{
+		Store: store, Getenv: os.Getenv, Config: file.Config, Metrics: s.Registry,
+		Refresh: f.refresh, MaxStale: f.maxStale, MaxCallsPerSecond: f.maxCallsPerSecond,
+	})
+	if f.tls.Cert != "" && f.tls.Key != "" {
+		s.TLS, tlsErr = f.tls.Load(life, log)
+	}
+	if err := errors.Join(f.check(), logErr, namespacesErr, configErr, environmentErr, tlsErr, storeErr); err != nil {
+		return usageError{err}
+	}
+
+	var err error
+	if s.GRPC, err = net.Listen("tcp", f.listen); err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	defer s.GRPC.Close()
+	if s.HTTP, err = net.Listen("tcp", f.http); err != nil {
+		return fmt.Errorf("--http: %w", err)
+	}
+	klog.SetSlogLogger(slog.New(quiet{log.Handler()}))
+	s.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	file.Follow(life, s.Chain.Resolver.SetConfig, log, s.Registry)
+	store.Watch(life, log)
+	log.Info("serving", "version", versionText(), "identity", s.Chain.Environment.String(),
+		"grpc", s.GRPC.Addr().String(), "http", s.HTTP.Addr().String(), "tls", s.TLS != nil)
+	return s.Run(ctx)
+}
+
+// quiet keeps client-go's verbose levels out of --log-level=debug. They can print what the API server sent.
+type quiet struct{ slog.Handler }
+
+func (q quiet) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelInfo && q.Handler.Enabled(ctx, level)
+}
+
+func (q quiet) WithAttrs(attrs []slog.Attr) slog.Handler { return quiet{q.Handler.WithAttrs(attrs)} }
+func (q quiet) WithGroup(name string) slog.Handler       { return quiet{q.Handler.WithGroup(name)} }
