@@ -1,0 +1,111 @@
+// Package chaintest runs the real chain between a fake API server and the
+// simulated Azure. It opens no socket, so it works under testing/synctest.
+package chaintest
+
+import (
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/internal/chain"
+	"github.com/azscaler/azscaler/pkg/keda"
+)
+
+// OwnClientID is the scaler's own identity.
+const OwnClientID = "00000001-0000-4000-8000-000000000000"
+
+// Bed is a scene: the scaler's workload identity has a role on the Service Bus
+// namespace "acme". Change what a test needs, then call Start.
+type Bed struct {
+	*Cluster
+	Azure  *azuresim.Azure
+	Issuer *azuresim.Issuer
+	Own    *azuresim.Identity
+	Bus    *azuresim.Namespace
+
+	Env      map[string]string
+	Registry *prometheus.Registry
+	Chain    *chain.Chain // set by Start
+
+	t testing.TB
+}
+
+// New sets the scene.
+func New(t testing.TB) *Bed {
+	azure := azuresim.New()
+	b := &Bed{
+		Azure: azure, Issuer: azure.AddIssuer("https://issuer.example/"),
+		Own: azure.AddIdentity(OwnClientID), Bus: azure.AddNamespace("acme"),
+		Env: map[string]string{
+			"AZURE_CLIENT_ID":            OwnClientID,
+			"AZURE_TENANT_ID":            azuresim.HomeTenant,
+			"AZURE_FEDERATED_TOKEN_FILE": filepath.Join(t.TempDir(), "token"),
+		},
+		Registry: prometheus.NewRegistry(), t: t,
+	}
+	b.Cluster = newCluster(t, b.Issuer)
+	b.Federate(b.Own)
+	b.Bus.Grant(b.Own, azuresim.DataReceiver, azuresim.WholeNamespace)
+	b.WriteToken(24 * time.Hour)
+	return b
+}
+
+// Federate makes an identity trust the scaler's ServiceAccount.
+func (b *Bed) Federate(identity *azuresim.Identity) {
+	identity.Federate(b.Issuer.URL, azuresim.Subject("keda", "azscaler"))
+}
+
+// WriteToken writes the scaler's token file, as the kubelet does.
+func (b *Bed) WriteToken(life time.Duration) {
+	b.t.Helper()
+	token := b.Issuer.Token("keda", "azscaler", azuresim.Public.ExchangeAudience, life)
+	path := b.Env["AZURE_FEDERATED_TOKEN_FILE"]
+	must(b.t, os.WriteFile(path+".new", []byte(token), 0o600))
+	must(b.t, os.Rename(path+".new", path))
+}
+
+// Start runs the chain with a config, until the test ends.
+func (b *Bed) Start(config string) {
+	b.t.Helper()
+	store := keda.NewStore(b.Client, nil)
+	store.Watch(b.t.Context(), slog.New(slog.DiscardHandler))
+	var err error
+	b.Chain, err = chain.New(b.t.Context(), chain.Options{
+		Store: store, Config: b.Config(config), Metrics: b.Registry,
+		Getenv:       func(name string) string { return b.Env[name] },
+		NewTransport: func() http.RoundTripper { return b.Azure.Transport() },
+	})
+	must(b.t, err)
+	must(b.t, store.Ready(b.t.Context()))
+}
+
+// Config parses a config that must be good.
+func (b *Bed) Config(text string) *authproviders.Config {
+	b.t.Helper()
+	config, err := authproviders.ParseConfig([]byte(text))
+	must(b.t, err)
+	return config
+}
+
+// Poll asks as KEDA does.
+func (b *Bed) Poll(request keda.Request) (chain.Answer, error) {
+	question, err := b.Chain.Find(b.t.Context(), request)
+	if err != nil {
+		return chain.Answer{}, err
+	}
+	return b.Chain.Ask(b.t.Context(), question)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,102 @@
+package chaintest
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic/fake"
+	clienttesting "k8s.io/client-go/testing"
+	"sigs.k8s.io/yaml"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/pkg/keda"
+)
+
+func init() {
+	watch.DefaultChanSize = 20_000 // the fake panics when a watcher falls behind
+}
+
+// Cluster is a fake API server that also issues ServiceAccount tokens.
+type Cluster struct {
+	Client *fake.FakeDynamicClient
+	t      testing.TB
+}
+
+func newCluster(t testing.TB, issuer *azuresim.Issuer) *Cluster {
+	lists := map[schema.GroupVersionResource]string{{Version: "v1", Resource: "namespaces"}: "NamespaceList"}
+	for _, kind := range []string{keda.ScaledObject, keda.ScaledJob, keda.TriggerAuthentication, keda.ClusterTriggerAuthentication} {
+		lists[resourceOf("keda.sh/v1alpha1", kind)] = kind + "List"
+	}
+	client := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists)
+	client.PrependReactor("create", "serviceaccounts/token", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		request := action.(clienttesting.CreateAction).GetObject().(*unstructured.Unstructured)
+		audiences, _, _ := unstructured.NestedStringSlice(request.Object, "spec", "audiences")
+		seconds, _, _ := unstructured.NestedInt64(request.Object, "spec", "expirationSeconds")
+		token := issuer.Token(action.GetNamespace(), request.GetName(), audiences[0], time.Duration(seconds)*time.Second)
+		return true, request, unstructured.SetNestedField(request.Object, token, "status", "token")
+	})
+	return &Cluster{client, t}
+}
+
+func resourceOf(apiVersion, kind string) schema.GroupVersionResource {
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(apiVersion, kind))
+	return resource
+}
+
+// Apply creates or replaces an object, given as YAML with fmt verbs.
+func (c *Cluster) Apply(format string, args ...any) {
+	c.t.Helper()
+	data, err := yaml.YAMLToJSON(fmt.Appendf(nil, format, args...))
+	must(c.t, err)
+	object := &unstructured.Unstructured{}
+	must(c.t, object.UnmarshalJSON(data))
+	// The tracker keeps these writes out of Client.Actions, which so holds only the scaler's requests.
+	tracker, resource := c.Client.Tracker(), resourceOf(object.GetAPIVersion(), object.GetKind())
+	if err = tracker.Create(resource, object, object.GetNamespace()); apierrors.IsAlreadyExists(err) {
+		err = tracker.Update(resource, object, object.GetNamespace())
+	}
+	must(c.t, err)
+}
+
+// Delete removes an object.
+func (c *Cluster) Delete(apiVersion, kind, namespace, name string) {
+	c.t.Helper()
+	must(c.t, c.Client.Tracker().Delete(resourceOf(apiVersion, kind), namespace, name))
+}
+
+// Secret applies a Secret with one key.
+func (c *Cluster) Secret(namespace, name, key, value string) {
+	c.t.Helper()
+	c.Apply(`{apiVersion: v1, kind: Secret, metadata: {namespace: %q, name: %q}, data: {%q: %q}}`,
+		namespace, name, key, base64.StdEncoding.EncodeToString([]byte(value)))
+}
+
+// Authentication applies a TriggerAuthentication whose spec is flow-style YAML.
+func (c *Cluster) Authentication(namespace, name, spec string) {
+	c.t.Helper()
+	c.Apply(`{apiVersion: keda.sh/v1alpha1, kind: TriggerAuthentication, metadata: {namespace: %q, name: %q}, spec: %s}`, namespace, name, spec)
+}
+
+// Trigger applies a ScaledObject or ScaledJob with one trigger, and returns KEDA's
+// request for it. A ScaledObject scales the Deployment of the same name.
+func (c *Cluster) Trigger(kind, namespace, name, authentication string, metadata map[string]string) keda.Request {
+	c.t.Helper()
+	encoded, err := json.Marshal(metadata)
+	must(c.t, err)
+	target := fmt.Sprintf("scaleTargetRef: {name: %q}", name)
+	if kind == keda.ScaledJob {
+		target = fmt.Sprintf("jobTargetRef: {template: {spec: {serviceAccountName: %q, containers: [{name: worker}]}}}", name)
+	}
+	c.Apply(`{apiVersion: keda.sh/v1alpha1, kind: %s, metadata: {namespace: %q, name: %q},
+		spec: {%s, triggers: [{type: external, metadata: %s, authenticationRef: {name: %q}}]}}`, kind, namespace, name, target, encoded, authentication)
+	return keda.Request{Namespace: namespace, Name: name, Metadata: metadata}
+}
