@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(
 		newServeCommand(),
+		newDemoCommand(),
 		newVersionCommand(),
 		newProbeCommand(),
 	)

@@ -1,0 +1,163 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/internal/doctor/lint"
+	"github.com/azscaler/azscaler/internal/manifest"
+	"github.com/azscaler/azscaler/pkg/keda"
+	"github.com/azscaler/azscaler/scalers/servicebus"
+)
+
+// scene is a cluster that holds the manifests, and an Azure built to suit them.
+//
+// It supplies what the manifests leave to others, and mends nothing that they
+// get wrong: that is left for the scaler to report in its own words.
+type scene struct {
+	azure   *azuresim.Azure
+	issuer  *azuresim.Issuer
+	cluster *cluster
+	store   *keda.Store
+	config  *authproviders.Config
+	tenant  string // the scaler's own
+
+	workloads []*workload
+	// assumed lists what was made up, and leftOut what the demo does not show.
+	assumed, leftOut []string
+
+	providers   map[string]authproviders.Provider // by client ID
+	federations map[*azuresim.Identity][]string   // subjects
+	isTopic     map[entity]bool                   // queues and topics, which share their names
+	vaultValues map[string]string
+}
+
+func newScene(ctx context.Context, files []*manifest.File) (*scene, error) {
+	namespace := usualNamespace(files)
+	set := lint.Load(files, namespace, "keda.sh")
+	if len(set.Findings) > 0 {
+		return nil, unreadable(set.Findings)
+	}
+	s := &scene{
+		azure: azuresim.New(), config: authproviders.DefaultConfig(),
+		providers: map[string]authproviders.Provider{}, federations: map[*azuresim.Identity][]string{},
+		isTopic: map[entity]bool{}, vaultValues: map[string]string{},
+	}
+	s.issuer = s.azure.AddIssuer("https://issuer.example/")
+	s.cluster = newCluster(s.issuer)
+	s.store = keda.NewStore(s.cluster.client, nil)
+	s.tenant = usualTenant(files, set)
+
+	applied := s.apply(files, namespace)
+	for _, t := range set.Triggers {
+		if applied[t.Source] {
+			if err := s.add(ctx, t); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+func unreadable(findings lint.Findings) error {
+	lines := make([]string, len(findings))
+	for i, finding := range findings {
+		lines[i] = finding.String()
+	}
+	return fmt.Errorf("the manifests cannot be read:\n%s", strings.Join(lines, "\n"))
+}
+
+// usualNamespace is the one for objects that name none: that of the others, if they agree.
+func usualNamespace(files []*manifest.File) string {
+	named := map[string]bool{}
+	for _, file := range files {
+		for _, object := range file.Objects {
+			named[object.GetNamespace()] = true
+		}
+	}
+	delete(named, "")
+	if names := slices.Collect(maps.Keys(named)); len(names) == 1 {
+		return names[0]
+	}
+	return "default"
+}
+
+// apply is kubectl apply, so of two objects with one name the later stays. It returns those that do.
+func (s *scene) apply(files []*manifest.File, namespace string) map[*manifest.Object]bool {
+	applied, sources := map[*manifest.Object]bool{}, map[objectRef]*manifest.Object{}
+	for _, file := range files {
+		for _, source := range file.Objects {
+			object := source.DeepCopy()
+			object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+			if object.GetKind() == keda.ClusterTriggerAuthentication {
+				object.SetNamespace("")
+			}
+			ref := refOf(object)
+			if earlier := sources[ref]; applied[earlier] && !equality.Semantic.DeepEqual(earlier.Object, source.Object) {
+				s.leaveOut("%s: %s is defined again at %s, which wins", earlier.At(), ref, source.At())
+			}
+			delete(applied, sources[ref])
+			applied[source], sources[ref] = true, source
+			s.cluster.apply(object)
+		}
+	}
+	return applied
+}
+
+func (s *scene) add(ctx context.Context, t lint.Trigger) error {
+	at := t.Source.At(t.Path()...)
+	switch {
+	case t.Type == lint.BuiltInType:
+		s.leaveOut("%s: this trigger is for KEDA's built-in scaler; rewrite it first: %s", at, migrateCommand(t.Source.File.Name))
+		return nil
+	case !t.CallsAzscaler(""):
+		s.leaveOut("%s: this %s trigger is not for azscaler", at, t.Type)
+		return nil
+	}
+	parsed, parseErr := servicebus.ParseTrigger(t.Metadata)
+	if parseErr == nil && parsed.Query.Measure == servicebus.Sessions {
+		s.leaveOut("%s: measure: sessions works against Azure, but needs AMQP, which the demo's simulator lacks", at)
+		return nil
+	}
+	w, err := s.workloadOf(t)
+	if err != nil {
+		return err
+	}
+	added := &trigger{Trigger: t, sent: maps.Clone(t.Metadata)}
+	w.triggers = append(w.triggers, added)
+	if parseErr == nil {
+		s.provide(ctx, added, parsed)
+	}
+	return nil
+}
+
+func migrateCommand(file string) string {
+	if file == manifest.Stdin {
+		file = "-"
+	}
+	return shellescape.QuoteCommand([]string{"azscaler", "migrate", "-f", file})
+}
+
+func (s *scene) assume(format string, args ...any) {
+	s.assumed = appendNew(s.assumed, fmt.Sprintf(format, args...))
+}
+
+func (s *scene) leaveOut(format string, args ...any) {
+	s.leftOut = appendNew(s.leftOut, fmt.Sprintf(format, args...))
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,170 @@
+package demo
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc/status"
+
+	pb "github.com/azscaler/azscaler/proto"
+)
+
+// patience is how long a call or a push may take on a busy machine.
+const patience = 10 * time.Second
+
+// show plays KEDA's part against the scaler, and tells what happens.
+type show struct {
+	*scene
+	scaler  pb.ExternalScalerClient
+	screen  *screen
+	refresh time.Duration
+
+	pushes chan push
+	asleep map[*trigger]bool // those with a stream that have not been woken
+}
+
+type push struct {
+	workload *workload
+	trigger  *trigger
+}
+
+func (s *show) play(ctx context.Context) error {
+	s.setMessages(none)
+	rows, err := s.poll(ctx)
+	if err != nil {
+		return err
+	}
+	s.screen.signIns(s.signIns())
+	s.screen.heading("There are no messages")
+	s.screen.rows(rows)
+	if len(s.working()) == 0 {
+		return nil
+	}
+
+	var streams sync.WaitGroup
+	defer streams.Wait()
+	ctx, closeStreams := context.WithCancel(ctx)
+	defer closeStreams()
+	s.openStreams(ctx, &streams)
+	// On average, a message arrives halfway between two of the scaler's looks.
+	if err := s.await(ctx, s.refresh/2, none); err != nil {
+		return err
+	}
+	for _, next := range s.laterSteps() {
+		s.screen.heading(next.title)
+		s.setMessages(next.messages)
+		// A reading serves for one refresh interval, so after that a poll sees the change.
+		if err := s.await(ctx, s.refresh+s.refresh/10, next.messages); err != nil {
+			return err
+		}
+		if rows, err = s.poll(ctx); err != nil {
+			return err
+		}
+		s.screen.rows(rows)
+	}
+	return nil
+}
+
+func (t *trigger) ref() *pb.ScaledObjectRef {
+	return &pb.ScaledObjectRef{Namespace: t.Object.Namespace, Name: t.Object.Name, ScalerMetadata: t.sent}
+}
+
+func (s *show) openStreams(ctx context.Context, streams *sync.WaitGroup) {
+	s.pushes, s.asleep = make(chan push, len(s.working())), map[*trigger]bool{}
+	for _, w := range s.workloads {
+		for _, t := range w.triggers {
+			if t.failed || t.Type != "external-push" || !w.TakesPushes() {
+				continue
+			}
+			s.asleep[t] = true
+			streams.Go(func() {
+				stream, err := s.scaler.StreamIsActive(ctx, t.ref())
+				for err == nil {
+					var pushed *pb.IsActiveResponse
+					if pushed, err = stream.Recv(); pushed.GetResult() {
+						s.pushes <- push{w, t}
+						return
+					}
+				}
+			})
+		}
+	}
+}
+
+// await reports pushes for a while, and beyond that while one is due.
+func (s *show) await(ctx context.Context, least time.Duration, messages load) error {
+	due := map[*trigger]bool{}
+	for _, w := range s.workloads {
+		for _, t := range w.triggers {
+			if s.asleep[t] && !t.parsed.Query.Regex && t.parsed.Active(messages(w, t.parsed)) {
+				due[t] = true
+			}
+		}
+	}
+	start, enough, tooLong := time.Now(), time.After(least), time.After(least+patience)
+	for enough != nil || len(due) > 0 {
+		select {
+		case p := <-s.pushes:
+			delete(s.asleep, p.trigger)
+			delete(due, p.trigger)
+			s.screen.pushed(p.workload, time.Since(start))
+		case <-enough:
+			enough = nil
+		case <-tooLong:
+			clear(s.asleep)
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// row is one poll of a workload.
+type row struct {
+	workload *workload
+	readings []reading
+	failures []string
+}
+
+// poll drops a trigger that fails, once its error is in a row.
+func (s *show) poll(ctx context.Context) ([]row, error) {
+	rows := make([]row, len(s.workloads))
+	for i, w := range s.workloads {
+		rows[i].workload = w
+		for _, t := range w.triggers {
+			if t.failed {
+				continue
+			}
+			got, err := s.read(ctx, t)
+			switch {
+			case ctx.Err() != nil:
+				return nil, ctx.Err()
+			case err != nil:
+				t.failed = true
+				rows[i].failures = append(rows[i].failures, t.Source.At(t.Path()...).String()+": "+status.Convert(err).Message())
+			default:
+				rows[i].readings = append(rows[i].readings, got)
+			}
+		}
+	}
+	return rows, nil
+}
+
+// read makes the three calls of one of KEDA's polls.
+func (s *show) read(ctx context.Context, t *trigger) (reading, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	specs, err := s.scaler.GetMetricSpec(ctx, t.ref())
+	if err != nil {
+		return reading{}, err
+	}
+	spec := specs.MetricSpecs[0]
+	metrics, err := s.scaler.GetMetrics(ctx, &pb.GetMetricsRequest{ScaledObjectRef: t.ref(), MetricName: spec.MetricName})
+	if err != nil {
+		return reading{}, err
+	}
+	active, err := s.scaler.IsActive(ctx, t.ref())
+	return reading{count: metrics.MetricValues[0].MetricValueFloat, target: spec.TargetSizeFloat, active: active.GetResult()}, err
+}
