@@ -36,6 +36,9 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(
 		newServeCommand(),
+		newDoctorCommand(),
+		newMigrateCommand(),
+		newSetupCommand(),
 		newDemoCommand(),
 		newVersionCommand(),
 		newProbeCommand(),

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
@@ -165,3 +166,6 @@ func (n *Node) value() any {
 	}
 	return n.text // JSON has no such number.
 }
+
+// MarshalJSON encodes the value that the node stands for.
+func (n *Node) MarshalJSON() ([]byte, error) { return json.Marshal(n.value()) }

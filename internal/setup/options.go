@@ -81,19 +81,19 @@ func (o Options) chooseOwner(plan *Plan) error {
 		if plan.Owner == Team {
 			identity += "-" + o.Namespace
 		}
-		plan.Trust.Namespace, plan.Trust.ServiceAccount, err = ParseAccount("--scaler", o.Scaler)
+		err = plan.Trust.SetAccount("--scaler", o.Scaler)
 	}
 	plan.Identity = cmp.Or(o.Identity, identity)
 	return err
 }
 
-// ParseAccount reads a flag that names a ServiceAccount as NAMESPACE/NAME.
-func ParseAccount(flag, value string) (namespace, name string, err error) {
-	namespace, name, _ = strings.Cut(value, "/")
-	if len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return "", "", fmt.Errorf("%s is %q, but must name a ServiceAccount as NAMESPACE/NAME", flag, value)
+// SetAccount reads a flag that names the ServiceAccount as NAMESPACE/NAME.
+func (t *Trust) SetAccount(flag, value string) error {
+	t.Namespace, t.ServiceAccount, _ = strings.Cut(value, "/")
+	if len(validation.IsDNS1123Label(t.Namespace))+len(validation.IsDNS1123Subdomain(t.ServiceAccount)) > 0 {
+		return fmt.Errorf("%s is %q, but must name a ServiceAccount as NAMESPACE/NAME", flag, value)
 	}
-	return namespace, name, nil
+	return nil
 }
 
 func (o Options) chooseScope(plan *Plan) error {

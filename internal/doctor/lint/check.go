@@ -107,7 +107,7 @@ func (c *checker) checkSources(parsed servicebus.Trigger) {
 		c.checkVariable(parsed.ConnectionVariable)
 	default:
 		c.report(Error, "the trigger has no way to sign in; name a TriggerAuthentication with podIdentity or the parameter connection, "+
-			"or set connectionFromEnv", c.trigger.authenticationKeys()...)
+			"or set connectionFromEnv", c.trigger.AuthenticationKeys()...)
 	}
 	if identity := c.Plan.VaultIdentity; identity != nil && slices.ContainsFunc(wanted, auth.vaultSupplies) {
 		in, err := c.knownClouds().OfKeyVault(c.Plan.VaultHost)

@@ -3,6 +3,7 @@ package lint
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -67,4 +68,12 @@ func (fs Findings) Sorted() Findings {
 	return slices.Compact(slices.SortedFunc(slices.Values(fs), func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.String(), b.String()))
 	}))
+}
+
+// Plural writes a count with its noun, for a summary.
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

@@ -21,7 +21,7 @@ import (
 
 // checkAuthentication reports whether it is known what the trigger signs in with.
 func (c *checker) checkAuthentication() bool {
-	ref, keys := c.trigger.Authentication(), c.trigger.authenticationKeys()
+	ref, keys := c.trigger.Authentication(), c.trigger.AuthenticationKeys()
 	c.Authentication = c.set.Authentication(c.trigger, ref)
 	switch {
 	case ref.Name == "":

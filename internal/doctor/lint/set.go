@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 
@@ -131,4 +132,15 @@ func sharedParts(a, b string) (n int) {
 // Authentication returns the authentication that the trigger means by ref, or nil if the files lack it.
 func (s *Set) Authentication(t Trigger, ref keda.AuthenticationRef) *Authentication {
 	return s.authentications[s.find(t.Source, ref.Kind, ref.Name)]
+}
+
+// NamespaceLabels returns the labels of the trigger's namespace, if the files have it.
+func (s *Set) NamespaceLabels(t Trigger) (map[string]string, bool) {
+	namespace := s.find(t.Source, "Namespace", t.Object.Namespace)
+	if namespace == nil {
+		return nil, false
+	}
+	labels := map[string]string{"kubernetes.io/metadata.name": t.Object.Namespace} // The API server adds it.
+	maps.Copy(labels, namespace.GetLabels())
+	return labels, true
 }

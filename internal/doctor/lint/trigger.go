@@ -56,8 +56,8 @@ func (t Trigger) Referenced() keda.AuthenticationRef {
 	return keda.Trigger{AuthenticationRef: t.AuthenticationRef}.Authentication()
 }
 
-// authenticationKeys is the field that names the authentication which azscaler uses.
-func (t Trigger) authenticationKeys() []string {
+// AuthenticationKeys is the field that names the authentication which azscaler uses.
+func (t Trigger) AuthenticationKeys() []string {
 	if ref := t.Authentication(); strings.TrimSpace(t.Metadata[MetadataKey(ref)]) != "" {
 		return []string{"metadata", MetadataKey(ref)}
 	}

@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/chain"
+	"github.com/azscaler/azscaler/internal/doctor"
+	"github.com/azscaler/azscaler/internal/doctor/lint"
+	"github.com/azscaler/azscaler/internal/manifest"
+	"github.com/azscaler/azscaler/internal/server"
+)
+
+type doctorFlags struct {
+	scopeFlags
+	manifestFlags
+	values, address, output string
+	strict                  bool
+}
+
+func newDoctorCommand() *cobra.Command {
+	var f doctorFlags
+	cmd := &cobra.Command{
+		Use:   "doctor [NAME]",
+		Short: "Find the broken link between a trigger and its count",
+		Long: `Walk each trigger's chain as the scaler does: trigger, authentication, grant, token, sign-in,
+vault, role, count. The first broken link is named, with its cause and its fix. Run it in the
+scaler's pod, or with the same environment and --config. It changes nothing and prints no secret.
+
+With -f, check manifests instead, with no cluster and no Azure.`,
+		Example: `  # Every trigger, or those of one ScaledObject or ScaledJob
+  kubectl exec -n keda deploy/azscaler -- azscaler doctor
+  kubectl exec -n keda deploy/azscaler -- azscaler doctor -n shop orders
+
+  # In CI, with the grants in the chart's values
+  azscaler doctor -f apps/ --values values.yaml
+  helm template ./shop | azscaler doctor -f - -n shop -o json`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: f.completeName,
+		RunE:              f.run,
+	}
+	flags := cmd.Flags()
+	f.register(flags)
+	f.addTo(cmd, "check only this `namespace`; with -f, that of the objects that name none")
+	flags.StringVar(&f.values, "values", "", "with -f: the chart's values `file`, in place of --config")
+	flags.StringVar(&f.address, "address", "", "check only triggers with this scalerAddress (default: any that looks like azscaler's)")
+	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
+	flags.BoolVar(&f.strict, "strict", false, "exit with 1 for a warning too")
+	cmd.MarkFlagsMutuallyExclusive("values", "config")
+	completeWith(cmd, "output", "text", "json")
+	return cmd
+}
+
+func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
+	if err := errors.Join(f.check(args), f.checkNamespace()); err != nil {
+		return usageError{err}
+	}
+	check := f.checkCluster
+	if len(f.paths) > 0 {
+		check = f.checkFiles
+	}
+	report, err := check(cmd, args)
+	if err != nil {
+		return err
+	}
+	if out := cmd.OutOrStdout(); f.output == "json" {
+		err = report.WriteJSON(out)
+	} else {
+		err = report.WriteText(out, wantsColour(out))
+	}
+	if err == nil && (report.Count(lint.Error) > 0 || f.strict && report.Count(lint.Warning) > 0) {
+		return errFindings
+	}
+	return err
+}
+
+func (f *doctorFlags) check(args []string) error {
+	switch {
+	case f.output != "text" && f.output != "json":
+		return fmt.Errorf("--output is %q, but must be text or json", f.output)
+	case len(f.paths) > 0 && len(args) > 0:
+		return fmt.Errorf("%q is one argument too many; give each file its own -f, or name their folder", args[0])
+	case len(f.paths) == 0 && f.values != "":
+		return errors.New("--values goes with -f; in a cluster, the scaler's own --config decides")
+	}
+	return nil
+}
+
+func (f *doctorFlags) checkFiles(cmd *cobra.Command, _ []string) (*doctor.Report, error) {
+	files, filesErr := manifest.Read(cmd.InOrStdin(), f.paths...)
+	scaler, scalerErr := f.scaler(cmd.InOrStdin())
+	if err := errors.Join(filesErr, scalerErr); err != nil {
+		return nil, usageError{err}
+	}
+	return doctor.CheckFiles(files, doctor.FileOptions{Address: f.address, Namespace: f.namespace, Scaler: scaler}), nil
+}
+
+// scaler returns nil if neither --values nor --config is given.
+func (f *doctorFlags) scaler(stdin io.Reader) (*doctor.Scaler, error) {
+	switch {
+	case f.values != "":
+		files, err := manifest.Read(stdin, f.values)
+		if err != nil {
+			return nil, fmt.Errorf("--values: %w", err)
+		}
+		if len(files) > 1 {
+			return nil, errors.New("--values takes one file, not a folder")
+		}
+		return doctor.ScalerFromValues(files[0])
+	case f.config != "":
+		file, err := server.ReadConfigFile(f.config)
+		return &doctor.Scaler{Config: file.Config, ClientID: os.Getenv("AZURE_CLIENT_ID"), Cloud: os.Getenv("AZURE_ENVIRONMENT")}, err
+	default:
+		return nil, nil
+	}
+}
+
+func (f *doctorFlags) checkCluster(cmd *cobra.Command, args []string) (*doctor.Report, error) {
+	namespaces, namespacesErr := f.servedNamespaces()
+	store, storeErr := openStore(namespaces)
+	file, err := server.ReadConfigFile(f.config)
+	if err == nil {
+		_, err = authproviders.ReadEnvironment(os.Getenv, file.Config)
+	}
+	if err := errors.Join(namespacesErr, storeErr, err); err != nil {
+		return nil, usageError{err}
+	}
+	if os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "This is not the scaler's pod, so the identity and grants are those of this environment and --config.")
+	}
+	options := doctor.ClusterOptions{
+		Chain:     chain.Options{Store: store, Getenv: os.Getenv, Config: file.Config},
+		Namespace: f.namespace, Address: f.address, Progress: progress(cmd.ErrOrStderr()),
+	}
+	if len(args) > 0 {
+		options.Name = args[0]
+	}
+	return doctor.CheckCluster(cmd.Context(), options)
+}
+
+// progress keeps one line current on a terminal. Elsewhere, as under kubectl exec, it adds a line now and then.
+func progress(w io.Writer) func(done, total int) {
+	terminal, last := isTerminal(w), time.Now()
+	return func(done, total int) {
+		switch {
+		case terminal && done == total:
+			fmt.Fprint(w, "\r\x1b[K")
+		case terminal:
+			fmt.Fprintf(w, "\rChecked %d of %d triggers", done, total)
+		case time.Since(last) >= 2*time.Second && done < total:
+			fmt.Fprintf(w, "Checked %d of %d triggers\n", done, total)
+			last = time.Now()
+		}
+	}
+}
+
+func (f *doctorFlags) completeName(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	store, err := openStore(nil)
+	if err != nil || len(args)+len(f.paths) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	objects, _ := store.Objects(cmd.Context(), f.namespace) // A shell has no place for an error.
+	for _, object := range objects {
+		names = append(names, cobra.CompletionWithDesc(object.Name, object.String()))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/setup"
+	"github.com/azscaler/azscaler/pkg/cloud"
+)
+
+const defaultScalerAccount = "keda/azscaler"
+
+func newSetupCommand() *cobra.Command {
+	var (
+		o       setup.Options
+		cleanup bool
+	)
+	cmd := &cobra.Command{
+		Use:   "setup -g GROUP (--servicebus NAME | --vault NAME --secret NAME)",
+		Short: "Print a script that sets up one identity with the least access",
+		Long: `Print a bash script of az commands. It creates a managed identity, its federated credential and
+one role on the narrowest scope, then prints the manifests and the chart's values. setup itself
+runs nothing, and the script is safe to run twice.
+
+The identity is for one of these (--for):
+  scaler    azscaler's own, for triggers that name no identityId
+  team      one more that azscaler signs in as, granted to the namespace
+  workload  that of the workload's ServiceAccount, which needs no grant`,
+		Example: `  # azscaler's own identity, for one queue
+  azscaler setup -g prod -n shop --servicebus acme-bus --queue orders > setup.sh
+  bash setup.sh > authentication.yaml
+
+  # A workload's own identity, for a topic's subscription
+  azscaler setup -g prod -n shop --service-account worker --servicebus acme-bus --topic events --subscription audit
+
+  # A team's identity for a connection string in Key Vault, and its removal
+  azscaler setup -g prod -n shop --for team --vault acme-vault --secret servicebus
+  azscaler setup -g prod -n shop --for team --vault acme-vault --secret servicebus --cleanup`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			plan, err := o.Plan()
+			if err != nil {
+				return usageError{err}
+			}
+			if o.Issuer == "" {
+				if plan.Trust.Issuer, err = discoverIssuer(cmd.Context()); err != nil {
+					return fmt.Errorf("%w\nOr give --issuer; on AKS it is: az aks show -g GROUP -n CLUSTER --query oidcIssuerProfile.issuerUrl -o tsv", err)
+				}
+			}
+			if cleanup {
+				return plan.WriteCleanup(cmd.OutOrStdout())
+			}
+			return plan.WriteSetup(cmd.OutOrStdout())
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&o.ResourceGroup, "resource-group", "g", "", "resource `group` of the identity (required)")
+	flags.StringVarP(&o.Namespace, "namespace", "n", "default", "Kubernetes `namespace` of the workload")
+	flags.StringVar(&o.For, "for", "", "scaler, team or workload (default: scaler, or workload with --service-account)")
+	flags.StringVar(&o.ServiceAccount, "service-account", "", "`name` of the workload's ServiceAccount")
+	flags.StringVar(&o.ServiceBus, "servicebus", "", "`name` of the Service Bus namespace; alone, the role covers all of it")
+	flags.StringVar(&o.Queue, "queue", "", "narrow the role to the queue of this `name`")
+	flags.StringVar(&o.Topic, "topic", "", "narrow the role to the topic of this `name`")
+	flags.StringVar(&o.Subscription, "subscription", "", "narrow the role to the topic's subscription of this `name`")
+	flags.StringVar(&o.ServiceBusGroup, "servicebus-group", "", "resource `group` of the Service Bus namespace (default: the identity's)")
+	flags.StringVar(&o.Vault, "vault", "", "`name` of the key vault that holds a connection string")
+	flags.StringVar(&o.Secret, "secret", "", "`name` of that secret")
+	flags.StringVar(&o.Identity, "identity", "", "`name` of the managed identity, which may exist (default: made from its owner's)")
+	flags.StringVar(&o.Location, "location", "", "`region` of a new identity (default: its group's)")
+	flags.StringVar(&o.Issuer, "issuer", "", "the cluster's OIDC issuer `URL` (default: ask the cluster of the current kubeconfig)")
+	flags.StringVar(&o.Audience, "audience", authproviders.DefaultConfig().WorkloadIdentities.Audience, "audience of the federated credential")
+	flags.StringVar(&o.Scaler, "scaler", defaultScalerAccount, "azscaler's ServiceAccount, as `NAMESPACE/NAME`")
+	flags.StringVar(&o.Cloud, "cloud", cloud.BuiltIn()[0].Name, "`name` of the Azure cloud")
+	flags.BoolVar(&cleanup, "cleanup", false, "print the script that removes what the same flags set up")
+	completeWith(cmd, "for", string(setup.Scaler), string(setup.Team), string(setup.Workload))
+	completeWith(cmd, "cloud", strings.Split(cloud.BuiltIn().Names(), ", ")...)
+	return cmd
+}
+
+func discoverIssuer(ctx context.Context) (string, error) {
+	config, err := restConfig()
+	if err != nil {
+		return "", err
+	}
+	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
+	if err != nil {
+		return "", fmt.Errorf("the kubeconfig cannot be used: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return setup.DiscoverIssuer(ctx, client)
+}
+
+// completeWith offers a shell these values for a flag, and no file names.
+func completeWith(cmd *cobra.Command, flag string, values ...string) {
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
