@@ -50,7 +50,7 @@ func (s *Server) Run(ctx context.Context) error {
 		// A stream whose KEDA has vanished would go on reading from Azure.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
 	)
-	pb.RegisterExternalScalerServer(rpc, &scaler{chain: s.Chain, metrics: metrics, faults: newFaultLog(s.Log), stopping: ctx.Done()})
+	pb.RegisterExternalScalerServer(rpc, &scaler{chain: s.Chain, metrics: metrics, faults: newFaultLog(s.Log), serving: ctx})
 	grpc_health_v1.RegisterHealthServer(rpc, grpcHealth)
 	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug)}
 	s.setReadiness(grpcHealth, errors.New("starting"))
