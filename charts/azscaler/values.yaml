@@ -70,7 +70,7 @@ azure:
 ownIdentity:
   # The namespaces that may use the scaler's own identity; * is a wildcard. [] means nobody.
   namespaces: ["*"]
-  # The hosts that its tokens may be sent to. [] means any host of the scaler's cloud.
+  # The hosts that its tokens may be sent to; * is a wildcard. [] means any of the scaler's cloud.
   hosts: []
 
 # Any other identity that the scaler can reach is refused unless it is granted here.
@@ -147,8 +147,9 @@ tls:
 # --- The scaler's flags.
 
 # How often an idle entity with a push trigger is read, and how long a reading is shared.
+# At least 100ms.
 refresh: 2s
-# How long the last reading is served while Azure fails.
+# How long the last reading is served while Azure fails. At least refresh.
 maxStale: 60s
 # The most calls that each replica makes to one Service Bus namespace.
 maxCallsPerSecond: 20

@@ -192,5 +192,5 @@ func (r release) configFile(t *testing.T, variable string) string {
 	path := r.env(t, variable)[variable]
 	files := one[corev1.ConfigMap](t, r, "ConfigMap")
 	equal(t, "the volume's ConfigMap", r.volumeOf(t, path).ConfigMap.Name, files.Name)
-	return files.Data[filepath.Base(path)]
+	return files.Data[filepath.Base(path)] + string(files.BinaryData[filepath.Base(path)])
 }

@@ -62,9 +62,9 @@ func TestPodsAreRestrictedAndFixNoUser(t *testing.T) {
 
 func TestFlags(t *testing.T) {
 	t.Parallel()
-	r := render(t, "{refresh: 500ms, maxStale: 2m, maxCallsPerSecond: 2000000, log: {level: debug, format: text}, watchNamespaces: [a, b]}")
+	r := render(t, "{refresh: 100ms, maxStale: 0.1s, maxCallsPerSecond: 1000000, log: {level: debug, format: text}, watchNamespaces: [a, b]}")
 	equal(t, "the arguments", strings.Join(r.container(t).Args, " "), "serve --listen=:9090 --http=:8080 "+
-		"--refresh=500ms --max-stale=2m --max-calls-per-second=2000000 --log-level=debug --log-format=text")
+		"--refresh=100ms --max-stale=0.1s --max-calls-per-second=1000000 --log-level=debug --log-format=text")
 	equal(t, "the namespaces", r.env(t, "")["AZSCALER_NAMESPACES"], "a,b")
 }
 

@@ -37,7 +37,6 @@ grants: [{identity: system, namespaces: [shop]}, {identity: system, namespaces: 
 workloadIdentities: {audience: "https://kubernetes.default.svc"}
 watchNamespaces: ["a,b"]
 tls: {mode: mtls}
-refresh: 0s
 maxStale: 60
 maxCallsPerSecond: 0`,
 		"at '/image/repository': 'registry.example/azscaler:1' does not match",
@@ -51,7 +50,6 @@ maxCallsPerSecond: 0`,
 		"at '/workloadIdentities/audience': 'https://kubernetes.default.svc' does not match",
 		"at '/watchNamespaces/0': 'a,b' does not match",
 		"at '/tls/mode': value must be one of",
-		"at '/refresh': '0s' does not match",
 		"at '/maxStale': got number, want string",
 		"at '/maxCallsPerSecond': exclusiveMinimum")
 	refused(t, workload("tokenExpiration: 86401"), "at '/podIdentity/azureWorkload/tokenExpiration': maximum")
@@ -103,6 +101,11 @@ tls: {mode: mutual, existingSecret: ours}`: {
 			"podLabels sets app.kubernetes.io/name",
 			"serviceAccount.annotations sets azure.workload.identity/client-id",
 			"mutual TLS needs tls.kedaSecret",
+		},
+		"{refresh: 99ms, maxStale: 0s, clouds: [{name: AzureCloud, authority: a.example, suffixes: {keyVault: b.example}}]}": {
+			"refresh is 99ms, but must be at least 100ms",
+			"maxStale is 0s, but must be at least refresh",
+			`clouds[0].name "AzureCloud" is taken`,
 		},
 		"{keda: {namespace: kube-system}, tls: {mode: server, existingSecret: ours}}": {
 			"KEDA cannot read tls.existingSecret in keda",

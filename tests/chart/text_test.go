@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
@@ -68,12 +70,16 @@ servicePrincipal: {clientId: `+clientID+`, tenantId: "1.0", existingSecret: "123
 
 func TestStackFileArrivesAsItWasSaved(t *testing.T) {
 	t.Parallel()
-	saved := "\ufeff" + strings.Join([]string{"{", `  "name": "Stack: \"Zürich\" {{ x }}",`, "\t\"tokenAudience\": \"a#b\" ", "}", ""}, "\r\n")
-	path := filepath.Join(t.TempDir(), "stack.json")
-	check(t, os.WriteFile(path, []byte(saved), 0o600))
+	text := strings.Join([]string{"{", `  "name": "Stack: \"Zürich\" {{ x }}",`, "\t\"tokenAudience\": \"a#b\" ", "}", ""}, "\r\n")
+	for _, format := range []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		saved, err := format.NewEncoder().String(text)
+		check(t, err)
+		path := filepath.Join(t.TempDir(), "stack.json")
+		check(t, os.WriteFile(path, []byte(saved), 0o600))
 
-	r := render(t, principal+`azure: {environment: AzureStackCloud, stack: {resource: "https://bus.example/$(HOME)"}}`, "--set-file=azure.stack.file="+path)
-	equal(t, "the file", r.configFile(t, "AZURE_ENVIRONMENT_FILEPATH"), saved)
-	// The kubelet expands $(NAME), and reads $$ as $.
-	equal(t, "the audience", r.env(t, "")["AZURE_AD_RESOURCE"], "https://bus.example/$$(HOME)")
+		r := render(t, principal+`azure: {environment: AzureStackCloud, stack: {resource: "https://bus.example/$(HOME)"}}`, "--set-file=azure.stack.file="+path)
+		equal(t, "the file", r.configFile(t, "AZURE_ENVIRONMENT_FILEPATH"), saved)
+		// The kubelet expands $(NAME), and reads $$ as $.
+		equal(t, "the audience", r.env(t, "")["AZURE_AD_RESOURCE"], "https://bus.example/$$(HOME)")
+	}
 }

@@ -114,6 +114,9 @@ func (p *chartPod) files(t *testing.T, volume corev1.Volume) map[string]string {
 	case volume.ConfigMap != nil:
 		var configMap corev1.ConfigMap
 		r.read(t, "/api/v1", "configmaps/"+volume.ConfigMap.Name, &configMap)
+		for name, content := range configMap.BinaryData {
+			configMap.Data[name] = string(content)
+		}
 		return configMap.Data
 	case volume.Projected != nil:
 		token := volume.Projected.Sources[0].ServiceAccountToken

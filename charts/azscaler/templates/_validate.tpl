@@ -1,7 +1,7 @@
 {{/* Stops the install with every conflict between values. The schema checks each value alone. */}}
 {{- define "azscaler.validate" -}}
 {{- $faults := list }}
-{{- range list "identity" "cloud" "access" "tls" "additions" }}
+{{- range list "identity" "cloud" "access" "tls" "timing" "additions" }}
 {{- $faults = include (printf "azscaler.faults.%s" .) $ | splitList "\n" | compact | concat $faults }}
 {{- end }}
 {{- if $faults }}
@@ -36,8 +36,11 @@ podIdentity.azureWorkload.clientId would be ignored: set podIdentity.azureWorklo
 
 {{- define "azscaler.faults.cloud" -}}
 {{- $name := .Values.azure.environment | default "" | lower }}
-{{- $known := list "" "azurepubliccloud" "azureusgovernmentcloud" "azurechinacloud" "azurestackcloud" }}
-{{- range .Values.clouds }}
+{{- $known := list "" "azurepubliccloud" "azurecloud" "azureusgovernmentcloud" "azureusgovernment" "azurechinacloud" "azurestackcloud" }}
+{{- range $i, $_ := .Values.clouds }}
+{{- if has (lower .name) (append $known "private") }}
+clouds[{{ $i }}].name {{ quote .name }} is taken: give the cloud a name of its own
+{{- end }}
 {{- $known = append $known (lower .name) }}
 {{- end }}
 {{- if not (has $name $known) }}
@@ -97,6 +100,18 @@ tls.mode {{ $tls.mode }} needs a certificate: set tls.existingSecret or tls.cert
 mutual TLS needs tls.kedaSecret, a Secret in the namespace {{ $kedaNamespace }} with KEDA's tls.crt, tls.key and ca.crt
 {{- else if and (not $tls.kedaSecret) $apart }}
 KEDA cannot read tls.existingSecret in {{ .Release.Namespace }}: set tls.kedaSecret to a Secret with ca.crt in the namespace {{ $kedaNamespace }}
+{{- end }}
+{{- end -}}
+
+{{/* Helm cannot parse a duration, but it can add one to a date. */}}
+{{- define "azscaler.faults.timing" -}}
+{{- $start := toDate "2006" "2000" }}
+{{- $refresh := dateModify .Values.refresh $start }}
+{{- if $refresh.Before (dateModify "100ms" $start) }}
+refresh is {{ .Values.refresh }}, but must be at least 100ms
+{{- end }}
+{{- if $refresh.After (dateModify .Values.maxStale $start) }}
+maxStale is {{ .Values.maxStale }}, but must be at least refresh ({{ .Values.refresh }})
 {{- end }}
 {{- end -}}
 

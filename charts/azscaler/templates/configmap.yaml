@@ -4,6 +4,8 @@ metadata: {{- include "azscaler.metadata" . | nindent 2 }}
 data:
   config.yaml: |
     {{- pick .Values "ownIdentity" "grants" "workloadIdentities" "clouds" | toYaml | nindent 4 }}
-  {{- with .Values.azure.stack.file }}
-  azurestack.json: {{ quote . }}
-  {{- end }}
+{{- with .Values.azure.stack.file }}
+# As bytes, because PowerShell may have saved it in UTF-16.
+binaryData:
+  azurestack.json: {{ b64enc . | quote }}
+{{- end }}

@@ -53,7 +53,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: azscaler keeps serving old readings.
-            description: Azure fails or is slow. Past maxStale the triggers fail and KEDA's fallback starts.
+            description: Azure fails, or the call budget is spent. Past maxStale the triggers fail and KEDA's fallback starts.
         - alert: AzscalerTriggersFailing
           expr: sum by (namespace, reason) (rate(azscaler_refusals_total{ {{- $job -}} }[5m])) > 0
           for: 30m
