@@ -43,12 +43,12 @@ func ScalerFromValues(file *manifest.File) (*Scaler, error) {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	scaler := &Scaler{Config: config, Cloud: values.Get("azure", "environment").String()}
+	// A service principal answers to provider: azure too. With none of these, the identity may come from --set.
+	managed := cmp.Or(values.Get("managedIdentity", "clientId").String(), values.Get("servicePrincipal", "clientId").String())
 	if workload := values.Get("podIdentity", "azureWorkload"); strings.EqualFold(workload.Get("enabled").String(), "true") {
 		scaler.Provider, scaler.ClientID = authproviders.Federated, workload.Get("clientId").String()
-	} else {
-		// A service principal answers to provider: azure too.
-		scaler.Provider = authproviders.Managed
-		scaler.ClientID = cmp.Or(values.Get("managedIdentity", "clientId").String(), values.Get("servicePrincipal", "clientId").String(), authproviders.System)
+	} else if managed != "" {
+		scaler.Provider, scaler.ClientID = authproviders.Managed, managed
 	}
 	return scaler, nil
 }

@@ -55,7 +55,7 @@ func (w walker) advise(ctx context.Context, t lint.Trigger, a attempt) lint.Find
 			"the entity uses sessions, and a session has one consumer however many messages it holds; set measure: sessions"))
 	}
 	if a.err == nil && a.answer.Entities == 0 {
-		findings = append(findings, t.Finding(lint.Warning, "the count is 0 because nothing of that name exists or is enabled; check "+query.String()))
+		findings = append(findings, t.Finding(lint.Warning, "the count is 0 because Azure has no "+query.String()+"; check the name"))
 	}
 	return findings
 }

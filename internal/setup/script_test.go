@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/azscaler/azscaler/internal/doctor"
 	"github.com/azscaler/azscaler/internal/manifest"
 )
 
@@ -144,6 +145,35 @@ func TestTheRoleHasTheNarrowestScope(t *testing.T) {
 		plan.Identity = "id"
 		if _, said := run(t, &azure{}, plan.WriteSetup); !strings.Contains(said, "Giving it the role "+want+"\n") {
 			t.Errorf("want the role %s, but the script said:\n%s", want, said)
+		}
+	}
+}
+
+func TestThePrintedValuesAdmitThePrintedManifests(t *testing.T) {
+	for _, owner := range []string{"scaler", "team", "workload"} {
+		for _, vault := range []string{"", "acme-vault"} {
+			options := queueOptions()
+			if options.For = owner; owner == "workload" {
+				options.ServiceAccount = "worker"
+			}
+			if options.Vault = vault; vault != "" {
+				options.ServiceBus, options.Queue, options.Secret = "", "", "bus"
+			}
+			plan, err := options.Plan()
+			if err != nil {
+				t.Fatal(err)
+			}
+			manifests, said := run(t, &azure{}, plan.WriteSetup)
+			scaler, err := doctor.ScalerFromValues(manifest.Parse("values", []byte(strings.Split(said, "\n\n")[2])))
+			if err != nil {
+				t.Fatal(err)
+			}
+			manifests += "--- {kind: ScaledObject, metadata: {namespace: shop}, spec: {triggers: [{type: external, metadata: " +
+				"{scalerAddress: azscaler, namespace: acme-bus, queueName: orders, triggerAuthentication: shop-id}}]}}"
+			report := doctor.CheckFiles([]*manifest.File{manifest.Parse("out", []byte(manifests))}, doctor.FileOptions{Scaler: scaler})
+			if report.Checked != 1 || len(report.Findings) > 0 {
+				t.Errorf("got %+v for:\n%s\n%s", report, manifests, said)
+			}
 		}
 	}
 }

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+const builtInManifest = `kind: ScaledObject
+metadata: {name: orders}
+spec:
+  triggers:
+  - type: azure-servicebus
+    metadata:
+      queueName: orders
+      connectionFromEnv: BUS
+`
+
+var migratedManifest = strings.NewReplacer("azure-servicebus", "external-push",
+	"      queueName", "      scalerAddress: azscaler.keda:9090\n      queueName").Replace(builtInManifest)
+
+// runLine runs a command line, with no cluster in reach.
+func runLine(t *testing.T, stdin, line string) (code int, stdout, stderr string) {
+	t.Helper()
+	t.Setenv("KUBECONFIG", os.DevNull)
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	t.Setenv("AZSCALER_CONFIG", "")
+	var out, diagnostics strings.Builder
+	code = Run(t.Context(), strings.Split(line, " "), strings.NewReader(stdin), &out, &diagnostics)
+	return code, out.String(), diagnostics.String()
+}
+
+// inFolderWith moves the test into a new folder with the files.
+func inFolderWith(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestMigratePrintsOnlyManifestsOnStandardOutput(t *testing.T) {
+	code, stdout, stderr := runLine(t, builtInManifest, "migrate -f -")
+	if code != 0 || stdout != migratedManifest || stderr != "Converted 1 trigger: 0 errors, 0 warnings.\n" {
+		t.Errorf("exit %d with %q and %q", code, stdout, stderr)
+	}
+	inFolderWith(t, map[string]string{"a.yaml": "\ufeff" + strings.TrimSpace(builtInManifest), "b.json": `{"kind": "Secret"}`})
+	want := "---\n# Source: a.yaml\n" + strings.Replace(migratedManifest, "azscaler.keda:9090", "scaler.ops:1", 1) + "---\n# Source: b.json\n{\"kind\": \"Secret\"}\n"
+	if code, stdout, _ := runLine(t, "", "migrate -f . --address scaler.ops:1"); code != 0 || stdout != want {
+		t.Errorf("exit %d with %q, want %q", code, stdout, want)
+	}
+}
+
+func TestMigrateWritesWhatItCanAndNamesTheRest(t *testing.T) {
+	bad := builtInManifest + "      queueLength: '4'\n"
+	inFolderWith(t, map[string]string{"good.yaml": builtInManifest, "bad.yaml": bad})
+	for _, wantListed := range []string{"good.yaml\n", ""} {
+		code, stdout, stderr := runLine(t, "", "migrate -f . --write")
+		if code != 1 || stdout != wantListed || !strings.HasPrefix(stderr, "bad.yaml:9: error: ScaledObject orders: not converted: unknown key") {
+			t.Errorf("exit %d with %q and %q", code, stdout, stderr)
+		}
+		for name, want := range map[string]string{"good.yaml": migratedManifest, "bad.yaml": bad} {
+			if got, _ := os.ReadFile(name); string(got) != want {
+				t.Errorf("%s holds %q", name, got)
+			}
+		}
+	}
+}
+
+func TestWrongUseOfTheHelperCommands(t *testing.T) {
+	inFolderWith(t, map[string]string{"a.yaml": builtInManifest, "bad.yaml": "grants: [{identity: system}]"})
+	for line, want := range map[string]string{
+		"migrate":                            `"filename" not set`,
+		"migrate -f a.yaml b.yaml":           "give each file its own -f",
+		"migrate -f absent.yaml":             "no such file",
+		"migrate -f - --write":               "--write needs files",
+		"migrate -f a.yaml --address scaler": "must be a host and a port",
+		"migrate -f a.yaml --scaler keda":    "NAMESPACE/NAME",
+		"doctor":                             "no cluster to connect to",
+		"doctor -f a.yaml b.yaml":            "give each file its own -f",
+		"doctor -f a.yaml -o yaml":           "must be text or json",
+		"doctor -f a.yaml -n Shop":           "Kubernetes namespace",
+		"doctor -f a.yaml --config bad.yaml": "grants[0].hosts is missing",
+		"doctor -f a.yaml --values bad.yaml": "grants[0].hosts is missing",
+		"doctor --values bad.yaml":           "--values goes with -f",
+		"setup":                              "--resource-group is missing",
+	} {
+		if code, stdout, stderr := runLine(t, "", line); code != 2 || stdout != "" || !strings.Contains(stderr, want) {
+			t.Errorf("%s: exit %d with %q and %q, want 2 and %q", line, code, stdout, stderr, want)
+		}
+	}
+}
+
+func TestTheShellIsOfferedFlagValues(t *testing.T) {
+	for line, want := range map[string]string{"doctor -o ": "text\njson\n", "setup --for ": "scaler\nteam\nworkload\n", "migrate -f ": "yaml\nyml\njson\n"} {
+		if _, stdout, _ := runLine(t, "", "__complete "+line); !strings.HasPrefix(stdout, want) {
+			t.Errorf("%q is completed with %q, want %q", line, stdout, want)
+		}
+	}
+}

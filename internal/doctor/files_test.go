@@ -1,0 +1,147 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/azscaler/azscaler/internal/manifest"
+)
+
+const teamID = "00000002-0000-4000-8000-000000000000"
+
+// app is a sound manifest. Tests name its lines.
+const app = `kind: TriggerAuthentication
+metadata: {name: auth, namespace: shop}
+spec:
+  podIdentity:
+    provider: azure-workload
+---
+kind: ScaledObject
+metadata: {name: orders, namespace: shop}
+spec:
+  scaleTargetRef: {name: orders}
+  triggers:
+  - type: external-push
+    metadata:
+      scalerAddress: azscaler.keda:9090
+      namespace: acme
+      queueName: orders
+    authenticationRef:
+      name: auth
+--- {kind: Deployment, metadata: {name: orders}, spec: {template: {spec: {containers: [{name: main, env: [{name: BUS}]}]}}}}
+--- {kind: ServiceAccount, metadata: {name: default}}
+--- {kind: Secret, metadata: {name: bus}, stringData: {connection: hunter2}}
+--- {kind: Namespace, metadata: {name: shop, labels: {tier: prod}}}
+`
+
+const (
+	identityLines  = "podIdentity:\n    provider: azure-workload"
+	referenceLines = "    authenticationRef:\n      name: auth\n"
+)
+
+func TestFindingsNameTheirLine(t *testing.T) {
+	const (
+		queue = "queueName: orders"
+		team  = identityLines + "\n    identityId: " + teamID
+		grant = "grants: [{identity: " + teamID + ", hosts: [acme.servicebus.windows.net], "
+	)
+	for name, test := range map[string]struct {
+		edits  []string // old and new texts
+		values string
+		want   string // "LINE: SEVERITY: part of the message", or nothing
+	}{
+		"sound":                   {},
+		"unknown key":             {edits: []string{queue, queue + "\n      queueLength: '4'"}, want: "17: error: use messageCount"},
+		"bad value":               {edits: []string{queue, "queueName: a b"}, want: `16: error: queueName is "a b"`},
+		"unquoted number":         {edits: []string{queue, queue + "\n      messageCount: 5"}, want: `17: warning: "messageCount" in quotes`},
+		"no entity":               {edits: []string{queue, "topicName: t"}, want: "13: error: subscriptionName is missing"},
+		"no namespace":            {edits: []string{"namespace: acme", "name: x"}, want: "13: error: namespace is missing"},
+		"no address":              {edits: []string{"scalerAddress", "name"}, want: "13: error: scalerAddress is missing"},
+		"a dash too few":          {edits: []string{"  - type", "    type"}, want: "11: error: spec.triggers holds a value of the wrong type"},
+		"push for a job":          {edits: []string{"kind: ScaledObject", "kind: ScaledJob"}, want: "12: note: pushes nothing"},
+		"built-in":                {edits: []string{"external-push", "azure-servicebus"}, want: "12: note: azscaler migrate converts it"},
+		"no authentication":       {edits: []string{referenceLines, ""}, want: "12: error: no way to sign in"},
+		"misspelt reference":      {edits: []string{"  name: auth", "  name: auht"}, want: "18: error: did you mean auth?"},
+		"reference to elsewhere":  {edits: []string{"  name: auth", "  name: platform"}, want: "18: warning: not among the given files"},
+		"a secret for a name":     {edits: []string{queue, queue + "\n      triggerAuthentication: Key=hunter2"}, want: "17: error: not one that a Kubernetes object can have"},
+		"another namespace":       {edits: []string{"auth, namespace: shop", "auth, namespace: lab"}, want: "18: error: but TriggerAuthentication lab/auth is"},
+		"another kind":            {edits: []string{"kind: TriggerAuth", "kind: ClusterTriggerAuth"}, want: "18: error: but ClusterTriggerAuthentication auth is"},
+		"empty identityId":        {edits: []string{identityLines, identityLines + "\n    identityId: ''"}, want: "6: error: identityId is empty"},
+		"provider azure":          {edits: []string{"azure-workload", "azure"}, want: "5: warning: KEDA refuses provider: azure"},
+		"vault for KEDA":          {edits: []string{"spec:\n  " + identityLines, "spec: " + fromVault}, want: "15: warning: KEDA opens the Key Vault"},
+		"key of a Secret":         {edits: []string{identityLines, "secretTargetRef:\n  - {parameter: connection, name: bus, key: conn}"}, want: `5: error: Secret bus (a.yaml:21) has no key "conn"`},
+		"variable":                {edits: []string{referenceLines, "      connectionFromEnv: BUS\n"}},
+		"misspelt variable":       {edits: []string{referenceLines, "      connectionFromEnv: BUZ\n"}, want: `17: error: no variable "BUZ"`},
+		"bare ServiceAccount":     {edits: []string{identityLines, identityLines + "\n    identityOwner: workload"}, want: "21: error: client-id, which is missing"},
+		"unknown cloud":           {edits: []string{"acme", "acme.bus.example"}, want: "15: warning: not a Service Bus host of a known cloud"},
+		"and not in the values":   {edits: []string{"acme", "acme.bus.example"}, values: "{}", want: "15: error: not a Service Bus host of a known cloud"},
+		"own identity":            {values: "replicaCount: 3"},
+		"own identity confined":   {values: "ownIdentity: {namespaces: [lab]}", want: "18: error: ownIdentity.namespaces"},
+		"own identity by its ID":  {edits: []string{identityLines, team}, values: "podIdentity: {azureWorkload: {enabled: true, clientId: " + teamID + "}}"},
+		"no token in the pod":     {values: "managedIdentity: {clientId: " + teamID + "}", want: "18: error: podIdentity.azureWorkload.enabled=true"},
+		"no grant":                {edits: []string{identityLines, team}, values: "{}", want: "19: error: has no grant for identity " + teamID},
+		"granted by name":         {edits: []string{identityLines, team}, values: grant + "namespaces: [sh*]}]"},
+		"granted by label":        {edits: []string{identityLines, team}, values: grant + "namespaceSelector: {matchLabels: {tier: prod}}}]"},
+		"labels not at hand":      {edits: []string{identityLines, team, "kind: Namespace", "kind: X"}, values: grant + "namespaceSelector: {}}]", want: "19: warning: add the Namespace"},
+		"granted for other hosts": {edits: []string{identityLines, team, "acme", "other"}, values: grant + "namespaces: [shop]}]", want: "19: error: may not send tokens"},
+		"namespace not at hand":   {edits: []string{", namespace: shop", ""}, values: "{}", want: "18: warning: give one with -n"},
+		"workloads switched off": {
+			edits:  []string{identityLines, identityLines + "\n    identityOwner: workload", "kind: ServiceAccount", "kind: X"},
+			values: "{}", want: "19: error: workloadIdentities.enabled=true",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var options FileOptions
+			if test.values != "" {
+				var err error
+				if options.Scaler, err = ScalerFromValues(manifest.Parse("values.yaml", []byte(test.values))); err != nil {
+					t.Fatal(err)
+				}
+			}
+			file := manifest.Parse("a.yaml", []byte(strings.NewReplacer(test.edits...).Replace(app)))
+			got := CheckFiles([]*manifest.File{file}, options).Findings
+			if len(got) != min(len(test.want), 1) || strings.Contains(fmt.Sprint(got), "hunter2") {
+				t.Fatalf("got %q, want %q", got, test.want)
+			}
+			for _, finding := range got {
+				if part, ok := strings.CutPrefix(test.want, fmt.Sprintf("%d: %s: ", finding.Line, finding.Severity)); !ok || !strings.Contains(finding.Message, part) {
+					t.Errorf("got %q, want %q", finding, test.want)
+				}
+			}
+		})
+	}
+}
+
+func TestAReferenceMeansTheNearestObject(t *testing.T) {
+	authentication, trigger, _ := strings.Cut(strings.ReplaceAll(app, ", namespace: shop", ""), "---\n")
+	report := CheckFiles([]*manifest.File{
+		manifest.Parse("overlays/dev/auth.yaml", []byte(strings.Replace(authentication, "azure-workload", "gcp", 1))),
+		manifest.Parse("overlays/prod/auth.yaml", []byte(authentication)),
+		manifest.Parse("overlays/prod/app.yaml", []byte(trigger)),
+	}, FileOptions{})
+	if report.Checked != 1 || len(report.Findings) > 0 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestTheExamplesAreSound(t *testing.T) {
+	files, err := manifest.Read(nil, "../../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report := CheckFiles(files, FileOptions{}); report.Checked == 0 || len(report.Findings) > 0 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestColourIsOnlyTheReportsOwn(t *testing.T) {
+	text := strings.NewReplacer("name: orders, ", `name: "a\e[2J\nb", `, "queueName", "queue").Replace(app)
+	report := CheckFiles([]*manifest.File{manifest.Parse("a.yaml", []byte(text))}, FileOptions{Address: "azscaler.keda:9090"})
+	for colour, codes := range map[bool]int{false: 0, true: 2} {
+		var out strings.Builder
+		if err := report.WriteText(&out, colour); err != nil || strings.Count(out.String(), "\x1b") != codes || strings.Count(out.String(), "\n") != 2 {
+			t.Errorf("with colour %t, got %q, %v", colour, &out, err)
+		}
+	}
+}
