@@ -1,0 +1,85 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/tests/cluster"
+)
+
+var printedGrants = regexp.MustCompile(`(?m)^  grants:\n(  .*\n)+`)
+
+// The move is made as the docs tell it: on running objects, with only the grants that migrate prints.
+func TestMigratedManifestsScaleAsBefore(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	identity := tm.reader(tm.scalerIdentity())
+	operator := cluster.Subject(cluster.KEDANamespace, cluster.OperatorServiceAccount)
+	identity.Federate(cluster.Issuer, operator)
+	connection, vault := tm.manageRule("scale").ConnectionString(), tm.vault()
+	vault.SetSecret("bus", connection)
+	vault.Grant(identity, "bus")
+
+	pattern := tm.queue("eu-.*").With(cluster.Metadata{"useRegex": "true", "operation": "max", "messageCount": "3"})
+	fromEnv := cluster.Pod{Env: "[{name: BUS, valueFrom: {secretKeyRef: {name: secret, key: connection}}}]"}
+	before := strings.Join([]string{
+		cluster.Authentication(ownIdentity, cluster.OwnIdentity),
+		cluster.Authentication("team", fmt.Sprintf(identitySpec, identity.ClientID)),
+		cluster.Authentication("vault", fmt.Sprintf(vaultSpec, vault.URL, "bus", fmt.Sprintf(byIdentity, identity.ClientID))),
+		connectionAuth("secret", connection),
+		scaled("own", cluster.BuiltIn(ownIdentity, tm.queue("orders"))),
+		scaled("team", cluster.BuiltIn("team", tm.subscription("events", "audit"))),
+		scaled("vault", cluster.BuiltIn("vault", cluster.Metadata{"queueName": "orders", "messageCount": "4"})),
+		scaled("secret", cluster.BuiltIn("secret", pattern)),
+		scaledWithPod("env", fromEnv, cluster.BuiltIn("", cluster.Metadata{"queueName": "orders", "messageCount": "10", "connectionFromEnv": "BUS"})),
+	}, "\n---\n")
+	job := cluster.ScaledJob("job", cluster.Pod{}, cluster.BuiltIn("team", tm.queue("jobs")))
+	tm.bus.SetQueue("jobs", azuresim.Entity{Active: 10})
+
+	fill := func(messages int64) {
+		for _, queue := range []string{"orders", "eu-west"} {
+			tm.bus.SetQueue(queue, azuresim.Entity{Active: messages})
+		}
+		tm.bus.SetQueue("eu-north", azuresim.Entity{Active: messages / 2})
+		tm.bus.SetSubscription("events", "audit", azuresim.Entity{Active: messages * 2})
+	}
+	scalesUpAndDown := func() {
+		t.Helper()
+		want := map[string]int{"own": 3, "team": 5, "vault": 3, "secret": 4, "env": 2}
+		fill(12)
+		for name, replicas := range want {
+			tm.WaitReplicas(t, tm.namespace, name, replicas)
+		}
+		tm.WaitJobs(t, tm.namespace, "job", 2)
+		fill(0)
+		for name := range want {
+			tm.WaitReplicas(t, tm.namespace, name, 0)
+		}
+	}
+	fill(0)
+	tm.Apply(t, tm.namespace, before, job)
+	scalesUpAndDown()
+
+	scaler := tm.scalerWith(t, "{}")
+	cmd := tm.Azscaler(t, "migrate", "-f", "-", "-n", tm.namespace, "--address", scaler.Address)
+	cmd.Stdin = strings.NewReader(before + "\n---\n" + job)
+	code, after, steps := finish(t, cmd)
+	if code != 0 || strings.Contains(after, "azure-servicebus") {
+		t.Fatalf("exit %d with %s%s", code, after, steps)
+	}
+	scaler.SetConfig(t, printedGrants.FindString(steps))
+	identity.Unfederate(cluster.Issuer, operator)
+	// The Jobs of before would hide whether new ones start.
+	tm.Kubectl(t, "delete", "scaledjobs", "--all", "-n", tm.namespace)
+	tm.Kubectl(t, "delete", "jobs", "--all", "-n", tm.namespace)
+	tm.Apply(t, tm.namespace, after)
+	scalesUpAndDown()
+	if scaler.Metric(t, "azscaler_azure_calls_total", `result="ok"`) == 0 {
+		t.Error("azscaler read nothing")
+	}
+}
