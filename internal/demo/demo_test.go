@@ -100,7 +100,7 @@ There are no messages
  shop/worker 0 messages 0 replicas
 
 A first message arrives
- shop/worker pushed to KEDA …; a poll could have taken 30 s
+ shop/worker pushed to KEDA … (azscaler looks every 0.02 s, KEDA every 30 s)
  shop/worker 1 message 1 replica
 
 A backlog builds

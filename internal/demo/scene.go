@@ -44,8 +44,8 @@ type scene struct {
 func newScene(ctx context.Context, files []*manifest.File) (*scene, error) {
 	namespace := usualNamespace(files)
 	set := lint.Load(files, namespace, "keda.sh")
-	if len(set.Findings) > 0 {
-		return nil, unreadable(set.Findings)
+	if findings := slices.Concat(set.Findings, wrongVersions(set)); len(findings) > 0 {
+		return nil, unreadable(findings.Sorted())
 	}
 	s := &scene{
 		azure: azuresim.New(), config: authproviders.DefaultConfig(),
@@ -66,6 +66,22 @@ func newScene(ctx context.Context, files []*manifest.File) (*scene, error) {
 		}
 	}
 	return s, nil
+}
+
+// wrongVersions finds those of KEDA's objects that an API server would not take for KEDA's.
+func wrongVersions(set *lint.Set) (findings lint.Findings) {
+	check := func(source *manifest.Object) {
+		if source.GetAPIVersion() != kedaVersion {
+			findings = append(findings, lint.At(source.At("apiVersion"), lint.Error, "a "+source.GetKind()+" needs apiVersion: "+kedaVersion))
+		}
+	}
+	for _, t := range set.Triggers {
+		check(t.Source)
+	}
+	for _, auth := range set.Authentications {
+		check(auth.Source)
+	}
+	return findings
 }
 
 func unreadable(findings lint.Findings) error {

@@ -137,16 +137,13 @@ func (s *screen) label(w *workload) span {
 	return span{plain, fmt.Sprintf("  %-*s  ", s.labelWidth, w.label())}
 }
 
-func (s *screen) pushed(w *workload, after time.Duration) {
+func (s *screen) pushed(w *workload, after, refresh time.Duration) {
 	s.line(s.label(w), span{yellow, fmt.Sprintf("pushed to KEDA after %.1f s", after.Seconds())},
-		span{dim, fmt.Sprintf("; a poll could have taken %.0f s", w.pollingInterval.Seconds())})
+		span{dim, fmt.Sprintf(" (azscaler looks every %g s, KEDA every %g s)", refresh.Seconds(), w.pollingInterval.Seconds())})
 }
 
 func (s *screen) rows(rows []row) {
 	for _, r := range rows {
-		for _, failure := range r.failures {
-			s.line(s.label(r.workload), span{red, "fails at " + failure})
-		}
 		if len(r.readings) == 0 {
 			continue
 		}

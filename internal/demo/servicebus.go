@@ -99,7 +99,7 @@ func (s *scene) openToKey(parsed servicebus.Trigger, from source) (*azuresim.Nam
 		s.assume("a connection string in %s", from.where)
 	}
 	credential, err := parsed.Connect(from.value, clouds)
-	if err != nil {
+	if err != nil || from.put == nil {
 		return nil, from.value
 	}
 	in, _ := clouds.OfServiceBus(credential.Host) // Connect has checked it

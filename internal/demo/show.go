@@ -31,16 +31,17 @@ type push struct {
 
 func (s *show) play(ctx context.Context) error {
 	s.setMessages(none)
-	rows, err := s.poll(ctx)
+	rows, failures, err := s.poll(ctx)
 	if err != nil {
 		return err
 	}
 	s.screen.signIns(s.signIns())
-	s.screen.heading("There are no messages")
-	s.screen.rows(rows)
+	s.screen.list("Triggers that fail, as KEDA's Events would tell", red, failures)
 	if len(s.working()) == 0 {
 		return nil
 	}
+	s.screen.heading("There are no messages")
+	s.screen.rows(rows)
 
 	var streams sync.WaitGroup
 	defer streams.Wait()
@@ -58,10 +59,11 @@ func (s *show) play(ctx context.Context) error {
 		if err := s.await(ctx, s.refresh+s.refresh/10, next.messages); err != nil {
 			return err
 		}
-		if rows, err = s.poll(ctx); err != nil {
+		if rows, failures, err = s.poll(ctx); err != nil {
 			return err
 		}
 		s.screen.rows(rows)
+		s.screen.list("Triggers that have begun to fail", red, failures)
 	}
 	return nil
 }
@@ -108,7 +110,7 @@ func (s *show) await(ctx context.Context, least time.Duration, messages load) er
 		case p := <-s.pushes:
 			delete(s.asleep, p.trigger)
 			delete(due, p.trigger)
-			s.screen.pushed(p.workload, time.Since(start))
+			s.screen.pushed(p.workload, time.Since(start), s.refresh)
 		case <-enough:
 			enough = nil
 		case <-tooLong:
@@ -125,12 +127,11 @@ func (s *show) await(ctx context.Context, least time.Duration, messages load) er
 type row struct {
 	workload *workload
 	readings []reading
-	failures []string
 }
 
-// poll drops a trigger that fails, once its error is in a row.
-func (s *show) poll(ctx context.Context) ([]row, error) {
-	rows := make([]row, len(s.workloads))
+// poll drops a trigger that fails, once it has returned its error.
+func (s *show) poll(ctx context.Context) (rows []row, failures []string, err error) {
+	rows = make([]row, len(s.workloads))
 	for i, w := range s.workloads {
 		rows[i].workload = w
 		for _, t := range w.triggers {
@@ -140,16 +141,16 @@ func (s *show) poll(ctx context.Context) ([]row, error) {
 			got, err := s.read(ctx, t)
 			switch {
 			case ctx.Err() != nil:
-				return nil, ctx.Err()
+				return nil, nil, ctx.Err()
 			case err != nil:
 				t.failed = true
-				rows[i].failures = append(rows[i].failures, t.Source.At(t.Path()...).String()+": "+status.Convert(err).Message())
+				failures = append(failures, t.Source.At(t.Path()...).String()+": "+status.Convert(err).Message())
 			default:
 				rows[i].readings = append(rows[i].readings, got)
 			}
 		}
 	}
-	return rows, nil
+	return rows, failures, nil
 }
 
 // read makes the three calls of one of KEDA's polls.
