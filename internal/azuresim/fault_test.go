@@ -104,7 +104,10 @@ func TestReset(t *testing.T) {
 func TestEndlessBody(t *testing.T) {
 	bothWays(t, func(t *testing.T, s *scene) {
 		s.az.Inject(gets, azuresim.EndlessBody())
-		response := must(s.http.Get("https://" + s.bus.Host + "/orders")) //nolint:bodyclose // Closed below.
+		response, err := s.http.Get("https://" + s.bus.Host + "/orders")
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		if _, err := io.CopyN(io.Discard, response.Body, 4<<20); err != nil || response.StatusCode != http.StatusOK {
 			t.Errorf("status %d, and the body ended with %v", response.StatusCode, err)

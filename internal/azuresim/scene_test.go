@@ -82,12 +82,12 @@ func (s *scene) optionsIn(c azuresim.Cloud) azcore.ClientOptions {
 	}
 }
 
-func (s *scene) bySecret(tenant, clientID, secret string) azcore.TokenCredential {
-	return must(azidentity.NewClientSecretCredential(tenant, clientID, secret, &azidentity.ClientSecretCredentialOptions{ClientOptions: s.options()}))
+func (s *scene) bySecret(tenant, secret string) azcore.TokenCredential {
+	return must(azidentity.NewClientSecretCredential(tenant, workerID, secret, &azidentity.ClientSecretCredentialOptions{ClientOptions: s.options()}))
 }
 
 func (s *scene) asWorker() azcore.TokenCredential {
-	return s.bySecret(azuresim.HomeTenant, workerID, secret)
+	return s.bySecret(azuresim.HomeTenant, secret)
 }
 
 func (s *scene) adminAs(credential azcore.TokenCredential) *admin.Client {
@@ -104,7 +104,10 @@ func (s *scene) get(url, authorization string) (status int, body string) {
 	if authorization != "" {
 		request.Header.Set("Authorization", authorization)
 	}
-	response := must(s.http.Do(request))
+	response, err := s.http.Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }

@@ -99,7 +99,7 @@ func TestClientSecret(t *testing.T) {
 	bothWays(t, func(t *testing.T, s *scene) {
 		check(t, readOrders(t.Context(), s.adminAs(s.asWorker())))
 		check(t, errorOf(tokenFor(s.asWorker(), "https://servicebus.azure.net/read")), "AADSTS1002012")
-		wantAADSTS(t, s.bySecret(azuresim.HomeTenant, workerID, secret+"\n"), 401, 7000215)
+		wantAADSTS(t, s.bySecret(azuresim.HomeTenant, secret+"\n"), 401, 7000215)
 		s.worker.ExpireSecret(secret)
 		wantAADSTS(t, s.asWorker(), 401, 7000222)
 		s.worker.RevokeSecret(secret)
@@ -128,7 +128,7 @@ func TestMultiTenantApp(t *testing.T) {
 		s.bus.SetQueue("orders", azuresim.Entity{Active: 20})
 		s.bus.Grant(s.worker, azuresim.Reader, azuresim.WholeNamespace)
 
-		check(t, readOrders(t.Context(), s.adminAs(s.bySecret(otherTenant, workerID, secret))))
+		check(t, readOrders(t.Context(), s.adminAs(s.bySecret(otherTenant, secret))))
 		check(t, readOrders(t.Context(), s.adminAs(s.asWorker())), "401", "InvalidIssuer")
 	})
 }

@@ -77,7 +77,7 @@ func TestVaultChecksTokens(t *testing.T) {
 	bothWays(t, func(t *testing.T, s *scene) {
 		vault := s.addVault()
 		s.az.AddTenant(azuresim.Public, otherTenant).Admit(s.worker)
-		abroad := s.bySecret(otherTenant, workerID, secret)
+		abroad := s.bySecret(otherTenant, secret)
 		read := func(credential azcore.TokenCredential) error {
 			return errorOf(s.secrets(vault, credential).GetSecret(t.Context(), "connection", "", nil))
 		}
