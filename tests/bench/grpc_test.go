@@ -25,7 +25,7 @@ func tenThousandTriggers(b *testing.B, results *table) {
 			var objects []string
 			var refs []*pb.ScaledObjectRef
 			for n := range count {
-				trigger := t.polling(n, auth)
+				trigger := t.polling(n, sharedAuth(n))
 				objects = append(objects, cluster.ScaledObject{Name: name(n), Triggers: []cluster.Trigger{trigger}}.YAML())
 				refs = append(refs, trigger.Ref(namespace, name(n)))
 			}

@@ -15,7 +15,9 @@ import (
 const (
 	latency   = 20 * time.Millisecond
 	namespace = "bench-ns" // In Kubernetes and in Service Bus.
-	auth      = "own-identity"
+	// authentications all name the same identity. KEDA rewrites an authentication's list of users for
+	// each new one, so a single one would make setting up take minutes.
+	authentications = 50
 )
 
 // turn is one side's turn at some work, in a cluster of its own.
@@ -39,7 +41,11 @@ func newTurn(b *testing.B, s side) *turn {
 	c := cluster.Start(b, cluster.Options{OperatorOnly: true})
 	c.Azure.SetLatency(latency)
 	c.CreateNamespace(b, namespace)
-	c.Apply(b, namespace, cluster.Authentication(auth, cluster.OwnIdentity))
+	var manifests []string
+	for n := range authentications {
+		manifests = append(manifests, cluster.Authentication(sharedAuth(n), cluster.OwnIdentity))
+	}
+	c.CreateAll(b, namespace, manifests)
 	t := &turn{Cluster: c, side: s, bus: c.Bus(namespace)}
 	if s == azscaler {
 		t.relay = c.StartRelay(b)
@@ -53,6 +59,8 @@ func newTurn(b *testing.B, s side) *turn {
 
 // name names the nth queue, and all that belongs to it.
 func name(n int) string { return fmt.Sprintf("q%05d", n) }
+
+func sharedAuth(n int) string { return fmt.Sprintf("own-identity-%d", n%authentications) }
 
 func (t *turn) addQueues(count int) {
 	for n := range count {
@@ -85,7 +93,7 @@ func (t *turn) deploy(b *testing.B, count, pollingInterval int, trigger func(n i
 	var deployments, objects []string
 	for n := range count {
 		deployments = append(deployments, cluster.Deployment(name(n)))
-		objects = append(objects, cluster.ScaledObject{Name: name(n), PollingInterval: pollingInterval, Triggers: []cluster.Trigger{trigger(n, auth)}}.YAML())
+		objects = append(objects, cluster.ScaledObject{Name: name(n), PollingInterval: pollingInterval, Triggers: []cluster.Trigger{trigger(n, sharedAuth(n))}}.YAML())
 	}
 	t.CreateAll(b, namespace, deployments)
 	t.CreateAll(b, namespace, objects)

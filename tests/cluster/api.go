@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -125,9 +126,14 @@ func (c *Cluster) NamedNamespace(t T, name string) string {
 func (c *Cluster) stopPolling(t T, namespace string) {
 	if t.Failed() {
 		events, _ := c.events(namespace) // The API server may be what failed.
+		var lines []string
 		for _, e := range events {
-			t.Logf("event of %s/%s: %s: %s", namespace, e.InvolvedObject.Name, e.Reason, e.Message)
+			line := fmt.Sprintf("%s: %s: %.1100s", e.InvolvedObject.Name, e.Reason, e.Message)
+			if (e.Type != "Normal" || strings.Contains(e.Reason, "ScaleTarget")) && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
 		}
+		t.Logf("warnings and activations in %s:\n%s", namespace, strings.Join(lines, "\n"))
 	}
 	for _, collection := range []string{
 		"/apis/keda.sh/v1alpha1/namespaces/%s/scaledobjects",

@@ -112,7 +112,10 @@ func (c *Cluster) startAPIServer(t T, etcdURL string) {
 	port := freePort(t)
 	c.serverURL = "https://" + loopback(port)
 	c.Kubeconfig = c.writeKubeconfig(t, c.serverURL, c.adminToken, "default")
-	c.APIServer = c.run(t, "kube-apiserver", c.answers(c.serverURL+"/readyz"), nil,
+	// It is the busiest program here, and collects garbage far less with a little more memory.
+	env := []string{"GOGC=400", "GOMEMLIMIT=1200MiB"}
+	c.APIServer = c.run(t, "kube-apiserver", c.answers(c.serverURL+"/readyz"), env,
+		"--enable-priority-and-fairness=false",
 		"--etcd-servers="+etcdURL,
 		"--bind-address=127.0.0.1",
 		"--advertise-address=127.0.0.1",
@@ -150,7 +153,7 @@ func (c *Cluster) startControllerManager(t T) {
 		"--kube-api-qps=400",
 		"--kube-api-burst=800",
 		"--concurrent-horizontal-pod-autoscaler-syncs=20",
-		"--horizontal-pod-autoscaler-sync-period=2s",
+		"--horizontal-pod-autoscaler-sync-period=3s",
 		"--horizontal-pod-autoscaler-downscale-stabilization=1s",
 	)
 }

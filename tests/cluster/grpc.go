@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"fmt"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
@@ -19,6 +21,17 @@ func (s *Scaler) Dial(t T) *grpc.ClientConn {
 // Ref returns what KEDA sends for this trigger of an object.
 func (trigger Trigger) Ref(namespace, name string) *pb.ScaledObjectRef {
 	return &pb.ScaledObjectRef{Namespace: namespace, Name: name, ScalerMetadata: trigger.Metadata}
+}
+
+// WaitPolls waits until the scaler has answered this many of KEDA's polls.
+func (s *Scaler) WaitPolls(t T, want int) {
+	t.Helper()
+	Eventually(t, func() error {
+		if got := s.Metric(t, "azscaler_grpc_request_duration_seconds_count", `method="IsActive"`, `code="OK"`); int(got) < want {
+			return fmt.Errorf("KEDA has polled %v times, want %d", got, want)
+		}
+		return nil
+	})
 }
 
 // FailedRequests returns how many of KEDA's requests for a count the scaler has answered with an error.

@@ -32,7 +32,9 @@ func (c *Cluster) installKEDA(t T) {
 func (c *Cluster) startOperator(t T, env []string) (metricsServicePort string) {
 	t.Helper()
 	metricsServicePort, probes := freePort(t), loopback(freePort(t))
-	env = slices.Concat(kedaEnv, c.workloadIdentityEnv(t, OperatorServiceAccount, OperatorClientID), env)
+	// With the default of 5 workers, new objects wait long behind other tests' failing ones.
+	workers := []string{"KEDA_SCALEDOBJECT_CTRL_MAX_RECONCILES=25"}
+	env = slices.Concat(kedaEnv, workers, c.workloadIdentityEnv(t, OperatorServiceAccount, OperatorClientID), env)
 	c.Operator = c.run(t, "keda-operator", c.answers("http://"+probes+"/readyz"), env,
 		"--cert-dir="+c.pki.dir,
 		"--metrics-service-bind-address="+loopback(metricsServicePort),

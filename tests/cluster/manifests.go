@@ -49,7 +49,7 @@ func (s *Scaler) Push(auth string, metadata Metadata) Trigger {
 	return trigger
 }
 
-// ScaledObject scales the workload of the same name, with no cool-down to speak of.
+// ScaledObject scales the workload of the same name.
 type ScaledObject struct {
 	Name     string
 	Triggers []Trigger
@@ -57,6 +57,8 @@ type ScaledObject struct {
 	APIVersion, Kind string
 	// PollingInterval is in seconds; the default is 2.
 	PollingInterval int
+	// CooldownPeriod is in seconds; the default is 1.
+	CooldownPeriod int
 	// Fallback is the number of replicas after two failures in a row; 0 means no fallback.
 	Fallback int
 }
@@ -70,10 +72,11 @@ metadata: {name: %[1]q}
 spec:
   scaleTargetRef: {name: %[1]q, apiVersion: %q, kind: %q}
   pollingInterval: %d
-  cooldownPeriod: 1
+  cooldownPeriod: %d
   maxReplicaCount: 10
   triggers: %s
-`, o.Name, cmp.Or(o.APIVersion, "apps/v1"), cmp.Or(o.Kind, "Deployment"), cmp.Or(o.PollingInterval, 2), inline(o.Triggers))
+`, o.Name, cmp.Or(o.APIVersion, "apps/v1"), cmp.Or(o.Kind, "Deployment"),
+		cmp.Or(o.PollingInterval, 2), cmp.Or(o.CooldownPeriod, 1), inline(o.Triggers))
 	if o.Fallback > 0 {
 		manifest += fmt.Sprintf("  fallback: {failureThreshold: 1, replicas: %d}\n", o.Fallback)
 	}

@@ -23,7 +23,7 @@ func TestConnectionStrings(t *testing.T) {
 	}
 	trigger := func(name string) cluster.Trigger { return scaler.External(name, cluster.Metadata{"queueName": name}) }
 	inSecret := func(name, connection string) string {
-		return connectionAuth(name, connection) + "\n---\n" + scaled(name, trigger(name))
+		return connectionAuth(name, connection) + "\n---\n" + settled(name, trigger(name))
 	}
 	tm.Apply(t, tm.namespace,
 		inSecret("secret", rule("secret").ConnectionString()),
@@ -33,7 +33,7 @@ func TestConnectionStrings(t *testing.T) {
 
 		cluster.ConfigMap("bus", cluster.Metadata{"connection": rule("config-map").ConnectionString()}),
 		cluster.Authentication("config-map", "{configMapTargetRef: [{parameter: connection, name: bus, key: connection}]}"),
-		scaled("config-map", trigger("config-map")),
+		settled("config-map", trigger("config-map")),
 
 		cluster.Secret("env", cluster.Metadata{"connection": rule("env").ConnectionString()}),
 		cluster.Authentication("env", "{env: [{parameter: connection, name: BUS}]}"),

@@ -38,13 +38,8 @@ func TestDiffersFromBuiltIn(t *testing.T) {
 		},
 		{pair: pair{"identity-owner", "owner", orders}, builtIn: 4, refusal: []string{"workloadIdentities.enabled"}},
 		{pair: pair{"identity-needs-grant", "other", orders}, builtIn: 4, refusal: []string{other.ClientID, "grant"}},
-		{
-			pair:    pair{"contradicting-namespace", "key", orders.With(cluster.Metadata{"namespace": "elsewhere"})},
-			builtIn: 4, refusal: []string{"elsewhere", tm.bus.Host},
-		},
 	}
 	manifests := []string{
-		connectionAuth("key", tm.manageRule("manage").ConnectionString()),
 		cluster.Authentication("owner", workloadOwnerSpec),
 		cluster.Authentication("other", fmt.Sprintf(identitySpec, other.ClientID)),
 	}

@@ -26,12 +26,8 @@ func (p pair) azscaler() string { return p.name + "-azscaler" }
 
 func (p pair) manifests(scaler *cluster.Scaler) []string {
 	return []string{
-		withDeployment(cluster.ScaledObject{
-			Name: p.builtIn(), PollingInterval: 10, Triggers: []cluster.Trigger{cluster.BuiltIn(p.auth, p.metadata)},
-		}),
-		withDeployment(cluster.ScaledObject{
-			Name: p.azscaler(), PollingInterval: 10, Triggers: []cluster.Trigger{scaler.External(p.auth, p.metadata)},
-		}),
+		settled(p.builtIn(), cluster.BuiltIn(p.auth, p.metadata)),
+		settled(p.azscaler(), scaler.External(p.auth, p.metadata)),
 	}
 }
 
@@ -99,6 +95,7 @@ func TestSameAsBuiltIn(t *testing.T) {
 		{pair{"at-activation", ownIdentity, orders.With(cluster.Metadata{"activationMessageCount": "12"})}, 12, 0},
 		{pair{"public-cloud", ownIdentity, orders.With(cluster.Metadata{"cloud": "AzurePublicCloud"})}, 12, 3},
 		{pair{"connection", "key", cluster.Metadata{"queueName": "orders"}}, 12, 3},
+		{pair{"namespace-beside-connection", "key", orders.With(cluster.Metadata{"namespace": "elsewhere"})}, 12, 3},
 	})
 }
 

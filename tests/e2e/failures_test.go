@@ -51,7 +51,7 @@ func (tm team) identityFailures() (failures map[string]failure, grants string) {
 		"object-id":      {named("object-id", objectID, ""), []string{"AADSTS700016", "client ID", azuresim.HomeTenant}},
 		"no-such-tenant": {named("no-such-tenant", federated(right), ", identityTenantId: "+noTenant), []string{"AADSTS90002", noTenant}},
 		"no-role":        {named("no-role", noRole, ""), []string{noRole, string(azuresim.DataReceiver), tm.bus.Host}},
-		"not-assigned":   {managedAuth("not-assigned", unassigned), []string{unassigned, "assign"}},
+		"not-assigned":   {managedAuth("not-assigned", unassigned), []string{unassigned, "not assigned", "az vmss identity assign"}},
 		"no-annotation":  {cluster.Authentication("no-annotation", workloadOwnerSpec), []string{"azure.workload.identity/client-id"}},
 	}
 	return failures, grants
@@ -64,7 +64,7 @@ func (tm team) connectionFailures() map[string]failure {
 	manage, revoked := rule("manage", azuresim.Manage), rule("revoked", azuresim.Manage)
 	tm.bus.RevokeRule(revoked)
 	failures := map[string]failure{
-		"no-secret": {cluster.Authentication("no-secret", fmt.Sprintf(secretSpec, "absent")), []string{"Secret", "absent"}},
+		"no-secret": {cluster.Authentication("no-secret", fmt.Sprintf(secretSpec, "absent")), []string{"Secret", "absent does not exist"}},
 		"no-key": {
 			cluster.Secret("other-key", cluster.Metadata{"other": marker}) + "\n---\n" + cluster.Authentication("no-key", fmt.Sprintf(secretSpec, "other-key")),
 			[]string{"Secret", "other-key", `"connection"`},
@@ -72,7 +72,7 @@ func (tm team) connectionFailures() map[string]failure {
 		"hashicorp": {
 			cluster.Authentication("hashicorp", "{hashiCorpVault: {address: 'https://vault.example', authentication: token, credential: {token: "+
 				marker+"}, secrets: [{parameter: connection, key: k, path: p}]}}"),
-			[]string{"hashiCorpVault"},
+			[]string{"hashiCorpVault is not supported"},
 		},
 	}
 	for name, c := range map[string]struct {
@@ -80,8 +80,8 @@ func (tm team) connectionFailures() map[string]failure {
 		says       []string
 	}{
 		"listen-only":      {rule("listen", azuresim.Listen).ConnectionString(), []string{"Manage", "Data Receiver"}},
-		"revoked-key":      {revoked.ConnectionString(), []string{tm.bus.Host, "key"}},
-		"old-signature":    {manage.SignedConnectionString(time.Now().Add(-time.Hour)), []string{"expired"}},
+		"revoked-key":      {revoked.ConnectionString(), []string{tm.bus.Host, "store the current key"}},
+		"old-signature":    {manage.SignedConnectionString(time.Now().Add(-time.Hour)), []string{"signature has expired"}},
 		"other-entity":     {manage.ConnectionString() + ";EntityPath=emails", []string{"EntityPath", "emails", "orders"}},
 		"managed-identity": {"Endpoint=sb://" + tm.bus.Host + "/;Authentication=Managed Identity", []string{"podIdentity"}},
 		"only-the-key":     {marker + "=", []string{"connection string"}},
@@ -115,7 +115,7 @@ func (tm team) vaultFailures() map[string]failure {
 		"vault-expired":     {vaultAuth("vault-expired", vault, "second", byOwnIdentity), []string{"second", "expired"}},
 		"vault-garbage":     {vaultAuth("vault-garbage", vault, "third", byOwnIdentity), []string{"connection string"}},
 		"vault-no-role":     {vaultAuth("vault-no-role", vault, "fourth", byOwnIdentity), []string{cluster.ScalerClientID, "Key Vault Secrets User"}},
-		"vault-no-secret":   {vaultAuth("vault-no-secret", vault, "absent", byOwnIdentity), []string{vault.Host, "absent"}},
+		"vault-no-secret":   {vaultAuth("vault-no-secret", vault, "absent", byOwnIdentity), []string{vault.Host, "absent", "does not exist"}},
 		"vault-no-identity": {vaultAuth("vault-no-identity", vault, "third", ""), []string{"azureKeyVault", "podIdentity", "credentials"}},
 		"wrong-secret":      {byApp("wrong-secret", marker), []string{"AADSTS7000215", app.ClientID}},
 		"expired-secret":    {byApp("expired-secret", marker+"old"), []string{"AADSTS7000222", app.ClientID}},
@@ -134,7 +134,7 @@ func TestFailuresNameTheirFixAndNoSecret(t *testing.T) {
 		var manifests []string
 		for name, f := range failures {
 			trigger := scaler.Push("", privately(name, "orders").With(cluster.Metadata{"namespace": tm.namespace}))
-			manifests = append(manifests, f.auth, withDeployment(cluster.ScaledObject{Name: name, PollingInterval: 10, Triggers: []cluster.Trigger{trigger}}))
+			manifests = append(manifests, f.auth, settled(name, trigger))
 		}
 		tm.Apply(t, tm.namespace, manifests...)
 		for name, f := range failures {

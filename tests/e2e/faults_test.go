@@ -11,53 +11,59 @@ import (
 	"github.com/azscaler/azscaler/tests/cluster"
 )
 
+// With a cool-down of a second, one idle answer would scale to zero. That takes a cluster with no
+// HPA controller, for the reason given at throughFault.
 func TestNoScaleToZeroDuringAFault(t *testing.T) {
 	t.Parallel()
-	tm := newTeam(t)
+	c := cluster.Start(t, cluster.Options{OperatorOnly: true})
+	tm := team{Cluster: c, namespace: c.Namespace(t)}
 	scaler := tm.StartScaler(t, cluster.ScalerOptions{Args: []string{"--max-stale=3s"}})
-	faults := map[string]azuresim.Effect{
-		"throttled": azuresim.Throttle(),
-		"failing":   azuresim.Status(http.StatusInternalServerError),
-		"no-counts": azuresim.NoCounts(),
-		"reset":     azuresim.Reset(),
-		"web-page":  azuresim.HTMLPage(),
-		"endless":   azuresim.EndlessBody(),
-		"hanging":   azuresim.Hang(),
-		"refused":   azuresim.Status(http.StatusUnauthorized),
+	faults := map[string]struct {
+		effect azuresim.Effect
+		says   string
+	}{
+		"busy":      {azuresim.Throttle(), "throttling"},
+		"failing":   {azuresim.Status(http.StatusInternalServerError), "HTTP 500"},
+		"no-counts": {azuresim.NoCounts(), "without message counts"},
+		"reset":     {azuresim.Reset(), "dropped"},
+		"web-page":  {azuresim.HTMLPage(), "proxy"},
+		"endless":   {azuresim.EndlessBody(), "limit"},
+		"hanging":   {azuresim.Hang(), "in time"},
+		"refused":   {azuresim.Status(http.StatusUnauthorized), "HTTP 401"},
 	}
-	buses := map[string]*azuresim.Namespace{}
-	var manifests []string
+	bus := func(name string) *azuresim.Namespace { return c.Bus(name + "-bus") }
+	manifests := []string{cluster.Authentication(ownIdentity, cluster.OwnIdentity)}
 	for name := range faults {
-		buses[name] = tm.Bus(name + "-" + tm.namespace)
-		buses[name].SetQueue("orders", azuresim.Entity{Active: 10})
-		manifests = append(manifests, scaled(name, scaler.Push(ownIdentity, cluster.Metadata{"namespace": buses[name].Name, "queueName": "orders"})))
+		bus(name).SetQueue("orders", azuresim.Entity{Active: 10})
+		manifests = append(manifests, scaled(name, scaler.Push(ownIdentity, cluster.Metadata{"namespace": bus(name).Name, "queueName": "orders"})))
 	}
 	tm.Apply(t, tm.namespace, manifests...)
 
 	var repairs []func()
 	for name, fault := range faults {
-		tm.WaitReplicas(t, tm.namespace, name, 2)
-		repairs = append(repairs, tm.Azure.Inject(azuresim.Match{Host: buses[name].Host}, fault))
+		tm.WaitReplicas(t, tm.namespace, name, 1)
+		repairs = append(repairs, tm.Azure.Inject(azuresim.Match{Host: bus(name).Host}, fault.effect))
+	}
+	for name, fault := range faults {
+		tm.WaitEvent(t, tm.namespace, name, bus(name).Host, fault.says)
 	}
 	for name := range faults {
-		tm.WaitCondition(t, tm.namespace, name, "Ready", "False")
-		tm.WaitEvent(t, tm.namespace, name, buses[name].Host)
-		if got := tm.Replicas(t, tm.namespace, name); got != 2 {
-			t.Errorf("%s has %d replicas during the fault, want 2", name, got)
+		if got := tm.Replicas(t, tm.namespace, name); got != 1 {
+			t.Errorf("%s has %d replicas during the fault, want 1", name, got)
 		}
 	}
+	tm.neverDeactivated(t)
 	checkScalerHealthy(t, scaler)
 
+	for name := range faults {
+		bus(name).SetQueue("orders", azuresim.Entity{})
+	}
 	for _, repair := range repairs {
 		repair()
 	}
-	for _, bus := range buses {
-		bus.SetQueue("orders", azuresim.Entity{Active: 20})
-	}
 	for name := range faults {
-		tm.WaitReplicas(t, tm.namespace, name, 4)
+		tm.WaitReplicas(t, tm.namespace, name, 0)
 	}
-	tm.neverDeactivated(t)
 }
 
 // neverDeactivated also catches a scale to zero too short for a test to see.
@@ -77,9 +83,7 @@ func TestFallbackStartsAfterMaxStale(t *testing.T) {
 		"long":  tm.StartScaler(t, cluster.ScalerOptions{Args: []string{"--max-stale=1h"}}),
 	}
 	for name, scaler := range scalers {
-		tm.Apply(t, tm.namespace, withDeployment(cluster.ScaledObject{
-			Name: name, Fallback: 5, Triggers: []cluster.Trigger{scaler.External(ownIdentity, tm.queue("orders"))},
-		}))
+		tm.Apply(t, tm.namespace, throughFault(name, 5, scaler.External(ownIdentity, tm.queue("orders"))))
 	}
 	for name := range scalers {
 		tm.WaitReplicas(t, tm.namespace, name, 2)
@@ -137,7 +141,7 @@ func TestRemovedRoleHoldsReplicasUntilItIsBack(t *testing.T) {
 	tm.bus.SetQueue("orders", azuresim.Entity{Active: 10})
 	tm.Apply(t, tm.namespace,
 		cluster.Authentication("team", fmt.Sprintf(identitySpec, identity.ClientID)),
-		scaled("worker", scaler.External("team", tm.queue("orders"))),
+		throughFault("worker", 0, scaler.External("team", tm.queue("orders"))),
 	)
 	tm.WaitReplicas(t, tm.namespace, "worker", 2)
 

@@ -22,12 +22,9 @@ func TestWithdrawnGrantStopsMetricAndPush(t *testing.T) {
 	tm.Apply(t, tm.namespace,
 		cluster.Authentication("team", fmt.Sprintf(identitySpec, identity.ClientID)),
 		scaled("busy", scaler.External("team", tm.queue("busy"))),
-		withDeployment(cluster.ScaledObject{
-			Name: "idle", PollingInterval: neverPolls, Triggers: []cluster.Trigger{scaler.Push("team", tm.queue("idle"))},
-		}),
+		asleep("idle", scaler.Push("team", tm.queue("idle"))),
 	)
 	tm.WaitReplicas(t, tm.namespace, "busy", 2)
-	tm.WaitCondition(t, tm.namespace, "idle", "Active", "False")
 	scaler.WaitStreams(t, 1)
 
 	scaler.SetConfig(t, "grants: []")

@@ -51,18 +51,18 @@ func newNeighbours(t *testing.T) neighbours {
 func (n neighbours) manifests() []string {
 	orders := n.a.queue("orders")
 	return []string{
-		scaled("own", n.scaler.External(ownIdentity, orders)),
+		settled("own", n.scaler.External(ownIdentity, orders)),
 		cluster.Authentication("granted", fmt.Sprintf(identitySpec, n.granted.ClientID)),
-		scaled("granted", n.scaler.Push("granted", orders)),
+		settled("granted", n.scaler.Push("granted", orders)),
 		managedAuth("managed", n.managed.ClientID),
-		scaled("managed", n.scaler.External("managed", orders)),
+		settled("managed", n.scaler.External("managed", orders)),
 		managedAuth("system", ""),
-		scaled("system", n.scaler.External("system", orders)),
+		settled("system", n.scaler.External("system", orders)),
 		cluster.ServiceAccount("worker", n.owned.ClientID),
 		cluster.Authentication("owned", workloadOwnerSpec),
 		scaledWithPod("owned", cluster.Pod{ServiceAccount: "worker"}, n.scaler.External("owned", orders)),
 		vaultAuth("vault", n.vault, "bus", fmt.Sprintf(byIdentity, n.granted.ClientID)),
-		scaled("vault", n.scaler.External("", privately("vault", "orders"))),
+		settled("vault", n.scaler.External("", privately("vault", "orders"))),
 	}
 }
 
@@ -72,14 +72,14 @@ func TestTeamCannotBorrowAnIdentity(t *testing.T) {
 	b, orders := n.b, n.a.queue("orders")
 	b.Apply(t, b.namespace, append(n.manifests(),
 		cluster.Authentication("upper-case", fmt.Sprintf(identitySpec, strings.ToUpper(n.granted.ClientID))),
-		scaled("upper-case", n.scaler.External("upper-case", orders)),
+		settled("upper-case", n.scaler.External("upper-case", orders)),
 		managedAuth("resource-id", n.managed.ResourceID),
-		scaled("resource-id", n.scaler.External("resource-id", orders)),
+		settled("resource-id", n.scaler.External("resource-id", orders)),
 		cluster.Authentication("own-by-id", fmt.Sprintf(identitySpec, cluster.ScalerClientID)),
-		scaled("own-by-id", n.scaler.External("own-by-id", orders)),
+		settled("own-by-id", n.scaler.External("own-by-id", orders)),
 		fmt.Sprintf("{apiVersion: keda.sh/v1alpha1, kind: ClusterTriggerAuthentication, metadata: {name: %s}, spec: "+identitySpec+"}",
 			n.a.namespace, n.granted.ClientID),
-		scaled("cluster-wide", n.scaler.External("", orders.With(cluster.Metadata{"clusterTriggerAuthentication": n.a.namespace}))),
+		settled("cluster-wide", n.scaler.External("", orders.With(cluster.Metadata{"clusterTriggerAuthentication": n.a.namespace}))),
 	)...)
 
 	for name, says := range map[string][]string{
@@ -91,7 +91,7 @@ func TestTeamCannotBorrowAnIdentity(t *testing.T) {
 		"vault":        {"grant", n.granted.ClientID, b.namespace},
 		"managed":      {"grant", n.managed.ClientID, b.namespace},
 		"resource-id":  {"grant", n.managed.ClientID, b.namespace},
-		"system":       {"grant", "system", b.namespace},
+		"system":       {"grant", "identity system", b.namespace},
 		"owned":        {"AADSTS700213", cluster.Subject(b.namespace, "worker")},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -138,24 +138,24 @@ func TestHostThatIsNotAllowedGetsNoRequest(t *testing.T) {
 	tm.bus.SetQueue("orders", azuresim.Entity{Active: 10})
 	tm.Apply(t, tm.namespace,
 		cluster.Authentication("granted", fmt.Sprintf(identitySpec, identity.ClientID)),
-		scaled("allowed", scaler.External("granted", orders)),
+		settled("allowed", scaler.External("granted", orders)),
 	)
 	tm.WaitMetric(t, tm.namespace, "allowed", 10)
 
 	tm.Apply(t, tm.namespace,
-		scaled("granted", scaler.Push("granted", otherOrders)),
-		scaled("own", scaler.Push(ownIdentity, otherOrders)),
-		scaled("suffix", scaler.Push("granted", orders.With(cluster.Metadata{"cloud": "Private", "endpointSuffix": foreign}))),
+		settled("granted", scaler.Push("granted", otherOrders)),
+		settled("own", scaler.Push(ownIdentity, otherOrders)),
+		settled("suffix", scaler.Push("granted", orders.With(cluster.Metadata{"cloud": "Private", "endpointSuffix": foreign}))),
 		cluster.Authentication("authority", fmt.Sprintf(
 			"{podIdentity: {provider: azure-workload, identityId: %q, identityTenantId: %s, identityAuthorityHost: %q}}",
 			identity.ClientID, azuresim.HomeTenant, "https://login."+foreign+"/")),
-		scaled("authority", scaler.Push("authority", orders)),
+		settled("authority", scaler.Push("authority", orders)),
 		connectionAuth("connection", "Endpoint=sb://bus."+foreign+"/;SharedAccessKeyName=a;SharedAccessKey=b"),
-		scaled("connection", scaler.Push("connection", cluster.Metadata{"queueName": "orders"})),
+		settled("connection", scaler.Push("connection", cluster.Metadata{"queueName": "orders"})),
 		vaultAuth("vault", vault, "bus", fmt.Sprintf(byIdentity, identity.ClientID)),
-		scaled("vault", scaler.Push("", privately("vault", "orders"))),
+		settled("vault", scaler.Push("", privately("vault", "orders"))),
 		cluster.Authentication("vault-uri", fmt.Sprintf(vaultSpec, "https://vault."+foreign, "bus", byOwnIdentity)),
-		scaled("vault-uri", scaler.Push("", privately("vault-uri", "orders"))),
+		settled("vault-uri", scaler.Push("", privately("vault-uri", "orders"))),
 	)
 	for name, host := range map[string]string{
 		"granted": otherBus.Host, "own": otherBus.Host, "vault": vault.Host,

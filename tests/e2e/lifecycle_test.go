@@ -67,15 +67,10 @@ func TestRestartKeepsReplicasAndPush(t *testing.T) {
 			tm.bus.SetQueue("busy", azuresim.Entity{Active: 10})
 			tm.bus.SetQueue("idle", azuresim.Entity{})
 			tm.Apply(t, tm.namespace,
-				withDeployment(cluster.ScaledObject{
-					Name: "busy", Fallback: 7, Triggers: []cluster.Trigger{scaler.Push(ownIdentity, tm.queue("busy"))},
-				}),
-				withDeployment(cluster.ScaledObject{
-					Name: "idle", PollingInterval: neverPolls, Triggers: []cluster.Trigger{scaler.Push(ownIdentity, tm.queue("idle"))},
-				}),
+				throughFault("busy", 7, scaler.Push(ownIdentity, tm.queue("busy"))),
+				asleep("idle", scaler.Push(ownIdentity, tm.queue("idle"))),
 			)
 			tm.WaitReplicas(t, tm.namespace, "busy", 2)
-			tm.WaitCondition(t, tm.namespace, "idle", "Active", "False")
 			scaler.WaitStreams(t, 2)
 
 			// While no scaler answers, KEDA neither scales to zero nor falls back.

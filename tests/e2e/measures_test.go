@@ -49,7 +49,7 @@ func TestMeasuresDriveReplicas(t *testing.T) {
 	}
 	var manifests []string
 	for name, c := range cases {
-		manifests = append(manifests, scaled(name, sharedScaler().Push(ownIdentity, c.metadata)))
+		manifests = append(manifests, settled(name, sharedScaler().Push(ownIdentity, c.metadata)))
 	}
 	tm.Apply(t, tm.namespace, manifests...)
 	for name, c := range cases {
@@ -69,11 +69,11 @@ func TestMeasuresThatAzureDoesNotKeep(t *testing.T) {
 	tm.bus.SetQueue("orders", azuresim.Entity{Active: 10})
 	tm.bus.SetSubscription("events", "audit", azuresim.Entity{Active: 10})
 	tm.Apply(t, tm.namespace,
-		scaled("sessions", scaler.External(ownIdentity, tm.queue("orders").With(cluster.Metadata{"measure": "sessions"}))),
-		scaled("scheduled", scaler.External(ownIdentity, tm.subscription("events", "audit").With(cluster.Metadata{"measure": "scheduled"}))),
+		settled("sessions", scaler.External(ownIdentity, tm.queue("orders").With(cluster.Metadata{"measure": "sessions"}))),
+		settled("scheduled", scaler.External(ownIdentity, tm.subscription("events", "audit").With(cluster.Metadata{"measure": "scheduled"}))),
 	)
-	tm.failsWith(t, "sessions", "orders", "sessions")
-	tm.failsWith(t, "scheduled", "subscription", "scheduled")
+	tm.failsWith(t, "sessions", "orders", "does not use sessions")
+	tm.failsWith(t, "scheduled", "no scheduled count for a subscription")
 }
 
 func TestDisablingAQueueScalesToZero(t *testing.T) {

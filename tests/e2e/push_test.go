@@ -13,18 +13,21 @@ import (
 // neverPolls is a polling interval longer than any test, so only a push can wake the workload.
 const neverPolls = 3600
 
+// asleep returns a workload that KEDA polls once, when it is created.
+func asleep(name string, trigger cluster.Trigger) string {
+	return withDeployment(cluster.ScaledObject{Name: name, PollingInterval: neverPolls, Triggers: []cluster.Trigger{trigger}})
+}
+
 func TestPushWakesAWorkloadBetweenPolls(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)
 	scaler := tm.StartScaler(t, cluster.ScalerOptions{})
 	tm.bus.SetQueue("orders", azuresim.Entity{})
-	for name, trigger := range map[string]cluster.Trigger{
-		"pushed": scaler.Push(ownIdentity, tm.queue("orders")),
-		"polled": scaler.External(ownIdentity, tm.queue("orders")),
-	} {
-		tm.Apply(t, tm.namespace, withDeployment(cluster.ScaledObject{Name: name, PollingInterval: neverPolls, Triggers: []cluster.Trigger{trigger}}))
-		tm.WaitCondition(t, tm.namespace, name, "Active", "False")
-	}
+	tm.Apply(t, tm.namespace,
+		asleep("pushed", scaler.Push(ownIdentity, tm.queue("orders"))),
+		asleep("polled", scaler.External(ownIdentity, tm.queue("orders"))),
+	)
+	scaler.WaitPolls(t, 2)
 	scaler.WaitStreams(t, 1)
 	tm.HoldsReplicas(t, tm.namespace, "pushed", 0)
 
@@ -54,15 +57,16 @@ func TestPushDoesNotBypassScalingModifiers(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)
 	tm.bus.SetQueue("orders", azuresim.Entity{})
-	trigger := sharedScaler().Push(ownIdentity, tm.queue("orders"))
+	scaler := tm.StartScaler(t, cluster.ScalerOptions{})
+	trigger := scaler.Push(ownIdentity, tm.queue("orders"))
 	trigger.Name = "orders"
 	tm.Apply(t, tm.namespace,
-		withDeployment(cluster.ScaledObject{Name: "modified", PollingInterval: neverPolls, Triggers: []cluster.Trigger{trigger}})+
+		asleep("modified", trigger)+
 			`  advanced: {scalingModifiers: {formula: orders, target: "5", activationTarget: "100"}}`,
-		withDeployment(cluster.ScaledObject{Name: "plain", PollingInterval: neverPolls, Triggers: []cluster.Trigger{trigger}}),
+		asleep("plain", trigger),
 	)
-	tm.WaitCondition(t, tm.namespace, "modified", "Active", "False")
-	tm.WaitCondition(t, tm.namespace, "plain", "Active", "False")
+	scaler.WaitPolls(t, 2)
+	tm.HoldsReplicas(t, tm.namespace, "plain", 0)
 
 	tm.bus.SetQueue("orders", azuresim.Entity{Active: 1})
 	tm.WaitReplicas(t, tm.namespace, "plain", 1)

@@ -38,14 +38,19 @@ func azureWorkload(fields string, values ...any) string {
 	return cluster.Authentication("auth", "{podIdentity: {provider: azure-workload, "+fmt.Sprintf(fields, values...)+"}}")
 }
 
-// asOwn is a sign-in as the identity that an environment gives the scaler.
+// asOwnFederated is a sign-in as the scaler's workload identity, with some of its variables changed.
+func asOwnFederated(want *azuresim.Identity, env ...string) signIn {
+	return signIn{scaler: cluster.ScalerOptions{Env: env}, auth: cluster.Authentication("auth", cluster.OwnIdentity), want: want}
+}
+
+// asOwn is a sign-in as the identity that an environment without a token file gives the scaler.
 func asOwn(want *azuresim.Identity, env ...string) signIn {
-	return signIn{scaler: cluster.ScalerOptions{Identity: env}, auth: cluster.Authentication("auth", cluster.OwnIdentity), want: want}
+	return signIn{scaler: cluster.ScalerOptions{Identity: append([]string{}, env...)}, auth: managedAuth("auth", ""), want: want}
 }
 
 var signIns = map[string]func(t *testing.T, tm *team) signIn{
 	"own federated identity": func(_ *testing.T, tm *team) signIn {
-		return asOwn(tm.Azure.AddIdentity(cluster.ScalerClientID))
+		return asOwnFederated(tm.Azure.AddIdentity(cluster.ScalerClientID))
 	},
 	"identityId": func(_ *testing.T, tm *team) signIn {
 		identity := tm.scalerIdentity()
@@ -70,23 +75,18 @@ var signIns = map[string]func(t *testing.T, tm *team) signIn{
 	},
 	"scaler in China": func(_ *testing.T, tm *team) signIn {
 		tenantID, identity := tm.moveTo(azuresim.China)
-		way := asOwn(identity)
-		way.scaler.Env = []string{
-			"AZURE_CLIENT_ID=" + identity.ClientID, "AZURE_TENANT_ID=" + tenantID, "AZURE_AUTHORITY_HOST=" + azuresim.China.AuthorityURL(),
-		}
-		return way
+		return asOwnFederated(identity,
+			"AZURE_CLIENT_ID="+identity.ClientID, "AZURE_TENANT_ID="+tenantID, "AZURE_AUTHORITY_HOST="+azuresim.China.AuthorityURL())
 	},
 	"system-assigned as own": func(_ *testing.T, tm *team) signIn {
-		return signIn{scaler: cluster.ScalerOptions{Identity: []string{}}, auth: managedAuth("auth", ""), want: tm.systemIdentity()}
+		return asOwn(tm.systemIdentity())
 	},
 	"system-assigned by grant": func(_ *testing.T, tm *team) signIn {
 		return tm.granted("system", managedAuth("auth", ""), tm.systemIdentity())
 	},
 	"user-assigned as own": func(_ *testing.T, tm *team) signIn {
 		identity := tm.nodeIdentity()
-		way := asOwn(identity, "AZURE_CLIENT_ID="+identity.ClientID)
-		way.auth = managedAuth("auth", "")
-		return way
+		return asOwn(identity, "AZURE_CLIENT_ID="+identity.ClientID)
 	},
 	"user-assigned by client ID": func(_ *testing.T, tm *team) signIn {
 		identity := tm.nodeIdentity()
@@ -118,7 +118,7 @@ func TestSignIn(t *testing.T) {
 			tm.reader(way.want)
 			tm.bus.SetQueue("orders", azuresim.Entity{Active: 10})
 			metadata := way.metadata.With(cluster.Metadata{"namespace": tm.bus.Name, "queueName": "orders"})
-			tm.Apply(t, tm.namespace, way.auth, scaled("worker", tm.StartScaler(t, way.scaler).External("auth", metadata)))
+			tm.Apply(t, tm.namespace, way.auth, settled("worker", tm.StartScaler(t, way.scaler).External("auth", metadata)))
 			tm.WaitReplicas(t, tm.namespace, "worker", 2)
 			tm.readBy(t, azuresim.Match{Host: tm.bus.Host}, way.want.ClientID)
 		})
@@ -133,7 +133,7 @@ func TestNamespaceFromASecretBesideAPodIdentity(t *testing.T) {
 		cluster.Secret("bus", cluster.Metadata{"namespace": tm.namespace + "\n", "connection": tm.manageRule("unused").ConnectionString()}),
 		cluster.Authentication("auth", `{podIdentity: {provider: azure-workload}, secretTargetRef: [
   {parameter: namespace, name: bus, key: namespace}, {parameter: connection, name: bus, key: connection}]}`),
-		scaled("worker", sharedScaler().External("auth", cluster.Metadata{"queueName": "orders"})),
+		settled("worker", sharedScaler().External("auth", cluster.Metadata{"queueName": "orders"})),
 	)
 	tm.WaitReplicas(t, tm.namespace, "worker", 2)
 	tm.readBy(t, azuresim.Match{Host: tm.bus.Host}, cluster.ScalerClientID)

@@ -139,6 +139,19 @@ func scaledWithPod(name string, pod cluster.Pod, triggers ...cluster.Trigger) st
 	return cluster.Workload("apps/v1", "Deployment", name, pod) + "\n---\n" + cluster.ScaledObject{Name: name, Triggers: triggers}.YAML()
 }
 
+// settled is scaled for a queue that never changes. KEDA's first poll tells all, and rare ones
+// after it spare the machine.
+func settled(name string, triggers ...cluster.Trigger) string {
+	return withDeployment(cluster.ScaledObject{Name: name, PollingInterval: 15, Triggers: triggers})
+}
+
+// throughFault is scaled for a running workload whose trigger is going to fail. It has KEDA's usual
+// cool-down, because KEDA v2.20.2 takes a poll for idle if the HPA's request fails in the middle of it.
+// A wrong count would still show, as the HPA would go down to one replica.
+func throughFault(name string, fallback int, trigger cluster.Trigger) string {
+	return withDeployment(cluster.ScaledObject{Name: name, CooldownPeriod: 300, Fallback: fallback, Triggers: []cluster.Trigger{trigger}})
+}
+
 // privately names an authentication so that KEDA does not resolve it, as a vault's needs.
 func privately(auth, queue string) cluster.Metadata {
 	return cluster.Metadata{"triggerAuthentication": auth, "queueName": queue}

@@ -29,7 +29,7 @@ func TestValuesAsPeoplePasteThem(t *testing.T) {
 	}
 	var manifests []string
 	for name, c := range cases {
-		manifests = append(manifests, scaled(name, sharedScaler().External(ownIdentity, tm.queue("orders").With(c.metadata))))
+		manifests = append(manifests, settled(name, sharedScaler().External(ownIdentity, tm.queue("orders").With(c.metadata))))
 	}
 	tm.Apply(t, tm.namespace, manifests...)
 	for name, c := range cases {
@@ -53,15 +53,15 @@ func TestBadTriggersAreExplainedInEvents(t *testing.T) {
 	}{
 		"old-key":              {ownIdentity, orders.With(cluster.Metadata{"queueLength": "4000"}), []string{"queueLength", "messageCount"}},
 		"pasted-connection":    {"", cluster.Metadata{"queueName": "orders", "connection": rule.ConnectionString()}, []string{"connection", "Secret"}},
-		"zero-target":          {ownIdentity, orders.With(cluster.Metadata{"messageCount": "0"}), []string{"messageCount", "above 0"}},
+		"zero-target":          {ownIdentity, orders.With(cluster.Metadata{"messageCount": "0"}), []string{"messageCount", `"0"`, "must be a number from"}},
 		"missing-queue":        {ownIdentity, tm.queue("absent"), []string{tm.bus.Host, "absent", "does not exist"}},
 		"missing-subscription": {ownIdentity, tm.subscription("events", "absent"), []string{tm.bus.Host, "absent", "does not exist"}},
-		"missing-auth":         {"absent", orders, []string{"TriggerAuthentication", "absent"}},
+		"missing-auth":         {"absent", orders, []string{"TriggerAuthentication", "absent does not exist"}},
 		"no-auth":              {"", orders, []string{"authenticationRef"}},
 	}
 	var manifests []string
 	for name, c := range cases {
-		manifests = append(manifests, scaled(name, sharedScaler().External(c.auth, c.metadata)))
+		manifests = append(manifests, settled(name, sharedScaler().External(c.auth, c.metadata)))
 	}
 	tm.Apply(t, tm.namespace, manifests...)
 	for name, c := range cases {
@@ -135,15 +135,15 @@ func TestClusterTriggerAuthentication(t *testing.T) {
 	}
 	tm.bus.SetQueue("orders", azuresim.Entity{Active: 10})
 	tm.Apply(t, tm.namespace,
-		scaled("by-ref", byRef(identity, "orders")),
-		scaled("by-key", scaler.External("", tm.queue("orders").With(cluster.Metadata{"clusterTriggerAuthentication": identity}))),
+		settled("by-ref", byRef(identity, "orders")),
+		settled("by-key", scaler.External("", tm.queue("orders").With(cluster.Metadata{"clusterTriggerAuthentication": identity}))),
 	)
 	tm.WaitReplicas(t, tm.namespace, "by-ref", 2)
 	tm.WaitReplicas(t, tm.namespace, "by-key", 2)
 	tm.readBy(t, azuresim.Match{Host: tm.bus.Host}, cluster.ScalerClientID)
 
 	tm.bus.SetQueue("emails", azuresim.Entity{Active: 10})
-	tm.Apply(t, tm.namespace, scaled("by-secret", byRef(key, "emails")))
+	tm.Apply(t, tm.namespace, settled("by-secret", byRef(key, "emails")))
 	tm.WaitReplicas(t, tm.namespace, "by-secret", 2)
 	tm.readBy(t, azuresim.Match{Host: tm.bus.Host, Path: "emails"}, "cluster")
 }
