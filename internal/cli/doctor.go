@@ -41,7 +41,7 @@ With -f, check manifests instead, with no cluster and no Azure.`,
   # In CI, with the grants in the chart's values
   azscaler doctor -f apps/ --values values.yaml
   helm template ./shop | azscaler doctor -f - -n shop -o json`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: f.completeName,
 		RunE:              f.run,
 	}
@@ -85,7 +85,9 @@ func (f *doctorFlags) check(args []string) error {
 	case f.output != "text" && f.output != "json":
 		return fmt.Errorf("--output is %q, but must be text or json", f.output)
 	case len(f.paths) > 0 && len(args) > 0:
-		return fmt.Errorf("%q is one argument too many; give each file its own -f, or name their folder", args[0])
+		return onlyFlags(nil, args)
+	case len(args) > 1:
+		return errors.New("give at most one name; without one, every trigger is checked")
 	case len(f.paths) == 0 && f.values != "":
 		return errors.New("--values goes with -f; in a cluster, the scaler's own --config decides")
 	}

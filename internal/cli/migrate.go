@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/azscaler/azscaler/authproviders"
 	"github.com/azscaler/azscaler/internal/doctor/lint"
@@ -38,14 +37,9 @@ What cannot be converted is left as it is and named, and the exit code is 1.`,
   azscaler migrate -f app.yaml | diff app.yaml -
   azscaler migrate -f apps/ --write
 
-  # What is in the cluster
-  kubectl get scaledobjects,scaledjobs,triggerauthentications -n shop -o yaml | azscaler migrate -f - > shop.yaml`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("%q is one argument too many; give each file its own -f, or name their folder", args[0])
-			}
-			return nil
-		},
+  # Only the findings and the grants, for what is in the cluster
+  kubectl get scaledobjects,scaledjobs,triggerauthentications -n shop -o yaml | azscaler migrate -f - >/dev/null`,
+		Args:              onlyFlags,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -114,25 +108,5 @@ func (f *migrateFlags) deliver(cmd *cobra.Command, result *migrate.Result) error
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Converted %s: %s, %s.\n", lint.Plural(result.Converted, "trigger"),
 		lint.Plural(result.Findings.Count(lint.Error), "error"), lint.Plural(result.Findings.Count(lint.Warning), "warning"))
-	return nil
-}
-
-// manifestFlags are the flags of the commands that read manifests.
-type manifestFlags struct {
-	paths     []string
-	namespace string
-}
-
-func (f *manifestFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
-	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, "a manifest `file`, a folder of them, or - for standard input; may be repeated")
-	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", namespaceUsage)
-	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
-	completeWith(cmd, "namespace")
-}
-
-func (f *manifestFlags) checkNamespace() error {
-	if f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0 {
-		return fmt.Errorf("--namespace is %q, but must be the name of a Kubernetes namespace", f.namespace)
-	}
 	return nil
 }

@@ -99,9 +99,3 @@ func discoverIssuer(ctx context.Context) (string, error) {
 	defer cancel()
 	return setup.DiscoverIssuer(ctx, client)
 }
-
-// completeWith offers a shell these values for a flag, and no file names.
-func completeWith(cmd *cobra.Command, flag string, values ...string) {
-	// It fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-}

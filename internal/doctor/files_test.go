@@ -59,6 +59,9 @@ func TestFindingsNameTheirLine(t *testing.T) {
 		"no namespace":            {edits: []string{"namespace: acme", "name: x"}, want: "13: error: namespace is missing"},
 		"no address":              {edits: []string{"scalerAddress", "name"}, want: "13: error: scalerAddress is missing"},
 		"a dash too few":          {edits: []string{"  - type", "    type"}, want: "11: error: spec.triggers holds a value of the wrong type"},
+		"indented too far":        {edits: []string{referenceLines, "      authenticationRef: {name: auth}\n"}, want: "17: error: metadata.authenticationRef holds a value of the wrong type"},
+		"misspelt identityId":     {edits: []string{identityLines, identityLines + "\n    identityID: " + teamID}, want: `6: error: unknown key "identityID"`},
+		"misspelt parameter":      {edits: []string{identityLines, "env: [{parameter: Connection, name: BUS}]"}, want: "3: error: nor the parameter connection"},
 		"push for a job":          {edits: []string{"kind: ScaledObject", "kind: ScaledJob"}, want: "12: note: pushes nothing"},
 		"built-in":                {edits: []string{"external-push", "azure-servicebus"}, want: "12: note: azscaler migrate converts it"},
 		"no authentication":       {edits: []string{referenceLines, ""}, want: "12: error: no way to sign in"},
@@ -83,7 +86,7 @@ func TestFindingsNameTheirLine(t *testing.T) {
 		"no grant":                {edits: []string{identityLines, team}, values: "{}", want: "19: error: has no grant for identity " + teamID},
 		"granted by name":         {edits: []string{identityLines, team}, values: grant + "namespaces: [sh*]}]"},
 		"granted by label":        {edits: []string{identityLines, team}, values: grant + "namespaceSelector: {matchLabels: {tier: prod}}}]"},
-		"labels not at hand":      {edits: []string{identityLines, team, "kind: Namespace", "kind: X"}, values: grant + "namespaceSelector: {}}]", want: "19: warning: add the Namespace"},
+		"labels not at hand":      {edits: []string{identityLines, team, "kind: Namespace", "kind: X"}, values: grant + "namespaceSelector: {matchLabels: {tier: prod}}}]", want: "19: warning: add the Namespace"},
 		"granted for other hosts": {edits: []string{identityLines, team, "acme", "other"}, values: grant + "namespaces: [shop]}]", want: "19: error: may not send tokens"},
 		"namespace not at hand":   {edits: []string{", namespace: shop", ""}, values: "{}", want: "18: warning: give one with -n"},
 		"workloads switched off": {

@@ -2,16 +2,11 @@ package manifest
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 )
-
-// ErrEntangled says that a change could not be made without changing something else.
-var ErrEntangled = errors.New("the change would also alter something else, most likely through a YAML anchor")
 
 // Change sets or removes one field.
 type Change struct {
@@ -30,13 +25,37 @@ type splice struct {
 }
 
 // Edit gives the file with the changes made, in its own encoding and with every
-// other byte as it was. It reads the result back, and fails with ErrEntangled
-// unless that differs from f by exactly the changes.
-func (f *File) Edit(changes []Change) (*File, error) {
-	if len(changes) == 0 {
-		return f, nil
+// other byte as it was. It reads each changed document back. If one would differ by
+// more than its changes, as an anchor can cause, it gives those changes instead of a file.
+func (f *File) Edit(changes []Change) (edited *File, refused []Change) {
+	byDocument := make([][]Change, len(f.Documents))
+	for _, change := range changes {
+		byDocument[change.Object.Document] = append(byDocument[change.Object.Document], change)
 	}
-	var splices []splice
+	var all []splice
+	for i, changes := range byDocument {
+		if len(changes) == 0 {
+			continue
+		}
+		splices := f.splices(changes)
+		text, ok := f.apply(f.spans[i], splices)
+		if !ok || !holds(text, f.Documents[i], changes) {
+			refused = append(refused, changes...)
+		}
+		all = append(all, splices...)
+	}
+	if len(refused) > 0 {
+		return nil, refused
+	}
+	text, ok := f.apply(span{0, len(f.text)}, all)
+	data, err := f.encoding.NewEncoder().Bytes([]byte(text))
+	if edited = Parse(f.Name, data); !ok || err != nil || len(edited.Documents) != len(f.Documents) {
+		return nil, changes
+	}
+	return edited, nil
+}
+
+func (f *File) splices(changes []Change) (splices []splice) {
 	for _, change := range changes {
 		if change.Remove {
 			splices = append(splices, f.remove(change.Object.Node, change.Path)...)
@@ -44,48 +63,39 @@ func (f *File) Edit(changes []Change) (*File, error) {
 			splices = append(splices, f.set(change.Object.Node, change.Path, change.Value))
 		}
 	}
-	text, ok := apply(f.text, splices)
-	if !ok {
-		return nil, ErrEntangled
-	}
-	data, err := f.encoding.NewEncoder().Bytes([]byte(text))
-	if err != nil {
-		return nil, fmt.Errorf("the new text does not fit the file's encoding: %w", err)
-	}
-	edited := Parse(f.Name, data)
-	if len(edited.Problems) != len(f.Problems) || !reflect.DeepEqual(edited.contents(nil), f.contents(changes)) {
-		return nil, ErrEntangled
-	}
-	return edited, nil
+	return splices
 }
 
-// apply fails if two splices overlap. Equal ones, which come from aliases of one anchor, count once.
-func apply(text string, splices []splice) (string, bool) {
+// apply gives a stretch of the text with the splices made. It fails if two overlap.
+// Equal ones, which come from aliases of one anchor, count once.
+func (f *File) apply(within span, splices []splice) (string, bool) {
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var result strings.Builder
-	done, offset := map[splice]bool{}, 0
+	done, offset := map[splice]bool{}, within.start
 	for _, s := range splices {
 		if done[s] {
 			continue
 		}
-		if s.start < offset {
+		if s.start < offset || s.end > within.end {
 			return "", false
 		}
-		result.WriteString(text[offset:s.start] + s.text)
+		result.WriteString(f.text[offset:s.start] + s.text)
 		done[s], offset = true, s.end
 	}
-	return result.String() + text[offset:], true
+	return result.String() + f.text[offset:within.end], true
 }
 
-// contents gives what the documents would hold after the changes.
-func (f *File) contents(changes []Change) any {
+// holds reports whether text is the document with exactly the changes made.
+func holds(text string, document *Node, changes []Change) bool {
 	byObject := map[*Node][]Change{}
 	for _, change := range changes {
 		byObject[change.Object.Node] = append(byObject[change.Object.Node], change)
 	}
-	return (&Node{Kind: Sequence, items: f.Documents}).contents(byObject)
+	read := Parse("", []byte(text)).Documents
+	return len(read) == 1 && reflect.DeepEqual(read[0].contents(nil), document.contents(byObject))
 }
 
+// contents gives what n would hold after the changes.
 func (n *Node) contents(changes map[*Node][]Change) any {
 	switch n.Kind {
 	case Sequence:

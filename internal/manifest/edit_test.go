@@ -10,7 +10,7 @@ import (
 )
 
 // edit makes changes in the first object, each written as "a.b=value" or "-a.b".
-func edit(text string, changes ...string) (string, error) {
+func edit(text string, changes ...string) (string, bool) {
 	file := Parse("a.yaml", []byte(text))
 	var list []Change
 	for _, change := range changes {
@@ -18,11 +18,11 @@ func edit(text string, changes ...string) (string, error) {
 		path, remove := strings.CutPrefix(path, "-")
 		list = append(list, Change{Object: file.Objects[0], Path: strings.Split(path, "."), Value: value, Remove: remove})
 	}
-	edited, err := file.Edit(list)
-	if err != nil {
-		return "", err
+	edited, refused := file.Edit(list)
+	if len(refused) > 0 {
+		return "", false
 	}
-	return string(edited.Data), nil
+	return string(edited.Data), true
 }
 
 func TestEditTouchesOnlyWhatItMust(t *testing.T) {
@@ -60,9 +60,9 @@ func TestEditTouchesOnlyWhatItMust(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			const head = "# head\nkind: X\n"
-			got, err := edit(head+test.before, test.change)
-			if err != nil {
-				t.Fatal(err)
+			got, ok := edit(head+test.before, test.change)
+			if !ok {
+				t.Fatal("the change was refused")
 			}
 			if diff := cmp.Diff(head+test.after, got); diff != "" {
 				t.Error(diff)
@@ -73,12 +73,12 @@ func TestEditTouchesOnlyWhatItMust(t *testing.T) {
 
 func TestEditThroughAnAnchorMustBeWantedEverywhere(t *testing.T) {
 	const shared = "kind: X\na: &x\n- {b: old}\nc: *x\n"
-	if got, err := edit(shared, "a.0.b=new", "c.0.b=new"); err != nil || got != strings.Replace(shared, "old", "new", 1) {
-		t.Errorf("the same change in both places gave %q, %v", got, err)
+	if got, _ := edit(shared, "a.0.b=new", "c.0.b=new"); got != strings.Replace(shared, "old", "new", 1) {
+		t.Errorf("the same change in both places gave %q", got)
 	}
 	for _, changes := range [][]string{{"a.0.b=new"}, {"c.0.d=new"}, {"a.0.b=one", "c.0.b=two"}, {"-a"}} {
-		if got, err := edit(shared, changes...); !errors.Is(err, ErrEntangled) {
-			t.Errorf("%q gave %q, %v, want ErrEntangled", changes, got, err)
+		if got, ok := edit(shared, changes...); ok {
+			t.Errorf("%q gave %q, want a refusal", changes, got)
 		}
 	}
 }

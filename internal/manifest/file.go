@@ -21,6 +21,7 @@ type File struct {
 
 	text     string // Data as UTF-8
 	encoding textEncoding
+	spans    []span // of each of Documents in text
 }
 
 // Object is a Kubernetes object and the place where it was written.
@@ -77,7 +78,7 @@ func Parse(name string, data []byte) *File {
 		file.report(&Problem{Message: "the file is not text in a known encoding: save it as UTF-8"})
 		return file
 	}
-	if file.Documents, ok = parseJSON(file.text); !ok {
+	if file.Documents, file.spans, ok = parseJSON(file.text); !ok {
 		file.parseYAML()
 	}
 	for i, document := range file.Documents {

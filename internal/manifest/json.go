@@ -16,19 +16,18 @@ type jsonParser struct {
 
 // parseJSON fails if text is anything but faultless JSON. The YAML parser then
 // reads it, or names the fault.
-func parseJSON(text string) ([]*Node, bool) {
+func parseJSON(text string) (documents []*Node, spans []span, ok bool) {
 	start := markLength(text)
 	p := jsonParser{text: text, start: start, decoder: json.NewDecoder(strings.NewReader(text[start:])), cursor: cursor{text: text}}
 	p.decoder.UseNumber()
-	var documents []*Node
 	for p.next() < len(text) {
 		document, ok := p.value(0)
 		if !ok || document.Kind == Scalar {
-			return nil, false
+			return nil, nil, false
 		}
-		documents = append(documents, document)
+		documents, spans = append(documents, document), append(spans, span{document.offset, p.next()})
 	}
-	return documents, true
+	return documents, spans, true
 }
 
 // next is the offset of the next token.

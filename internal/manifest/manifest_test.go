@@ -100,6 +100,8 @@ func TestProblemsNameTheirLineAndCause(t *testing.T) {
 	}{
 		"syntax":         {clean + "---\na: b\nc: d: e\n", "a.yaml:12: this is not valid YAML: mapping values", 1},
 		"tabs":           {"a:\n\tb: c\n", "a.yaml:2: this is not valid YAML: found character that cannot start any token (YAML is indented with spaces", 0},
+		"no-break space": {"a:\u00a0b\nc: d\n", "a.yaml:2: this is not valid YAML: mapping values are not allowed in this context (the document has a no-break", 0},
+		"Markdown":       {"```yaml\na: b\n```\n", "a.yaml:1: this is not valid YAML: found character that cannot start any token (remove the Markdown", 0},
 		"duplicate":      {"a: 1\na: 2\n---\n" + clean, `a.yaml:2: the key "a" is given twice`, 1},
 		"JSON duplicate": {"{\"a\": 1,\n\"a\": 2}", `a.yaml:2: the key "a" is given twice`, 0},
 		"template value": {"a: b\nc: {{ .Values.c }}\n---\n" + clean, "a.yaml:2: this is a Helm template", 1},

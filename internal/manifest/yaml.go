@@ -19,6 +19,13 @@ var (
 	templateAction = regexp.MustCompile(`(?m)^[^#\n]*\{\{`)
 )
 
+// slips are causes of a syntax error that are hard to see, or that the parser's message hides.
+var slips = []struct{ text, hint string }{
+	{"\n\t", "YAML is indented with spaces, not tabs"},
+	{"\u00a0", "the document has a no-break space, as text from a web page often does; replace it by a space"},
+	{"\n```", "remove the Markdown fence ```"},
+}
+
 // parseYAML parses each document alone, as kubectl does.
 func (f *File) parseYAML() {
 	lines := cursor{text: f.text}
@@ -36,7 +43,9 @@ func (f *File) parseYAML() {
 		if problem != nil {
 			f.report(problem)
 		}
-		f.Documents = append(f.Documents, roots...)
+		for _, root := range roots {
+			f.Documents, f.spans = append(f.Documents, root), append(f.spans, span{start, document.end})
+		}
 		if aliasValues > MaxAliasValues {
 			return
 		}
@@ -103,8 +112,10 @@ func (p *yamlParser) syntaxProblem(err error) *Problem {
 			line = number
 		}
 	}
-	if strings.Contains(p.cursor.text, "\n\t") {
-		message += " (YAML is indented with spaces, not tabs)"
+	for _, slip := range slips {
+		if strings.Contains("\n"+p.cursor.text, slip.text) {
+			message += " (" + slip.hint + ")"
+		}
 	}
 	return problemAt(p.linesBefore+line, "this is not valid YAML: %s", message)
 }

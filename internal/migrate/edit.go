@@ -1,9 +1,6 @@
 package migrate
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/azscaler/azscaler/internal/doctor/lint"
 	"github.com/azscaler/azscaler/internal/manifest"
 )
@@ -51,41 +48,25 @@ func (e *edit) report() lint.Findings {
 // apply makes the edits that are not blocked, and returns the new form of each
 // changed file. If some edit cannot be made, it is blocked, and ok is false.
 func apply(edits []*edit) (edited map[*manifest.File]*manifest.File, ok bool) {
-	byFile := map[*manifest.File]map[int][]*edit{}
+	byFile := map[*manifest.File][]manifest.Change{}
 	for _, e := range edits {
-		if file := e.source.File; len(e.changes) > 0 && !e.blocked() {
-			if byFile[file] == nil {
-				byFile[file] = map[int][]*edit{}
-			}
-			byFile[file][e.source.Document] = append(byFile[file][e.source.Document], e)
+		if len(e.changes) > 0 && !e.blocked() {
+			byFile[e.source.File] = append(byFile[e.source.File], e.changes...)
 		}
 	}
-	edited, ok = map[*manifest.File]*manifest.File{}, true
-	for file, documents := range byFile {
-		edited[file] = applyTo(file, slices.Collect(maps.Values(documents)))
-		ok = ok && edited[file] != nil
-	}
-	return edited, ok
-}
-
-// applyTo returns nil on failure, having found the documents at fault by halving.
-// Edits within one document stay together, since anchors can tie them to each other.
-func applyTo(file *manifest.File, documents [][]*edit) *manifest.File {
-	var changes []manifest.Change
-	for _, e := range slices.Concat(documents...) {
-		changes = append(changes, e.changes...)
-	}
-	edited, err := file.Edit(changes)
-	if err == nil {
-		return edited
-	}
-	if half := len(documents) / 2; half > 0 {
-		if first, second := applyTo(file, documents[:half]), applyTo(file, documents[half:]); first == nil || second == nil {
-			return nil
+	edited, entangled := map[*manifest.File]*manifest.File{}, map[*manifest.Object]bool{}
+	for file, changes := range byFile {
+		var refused []manifest.Change
+		edited[file], refused = file.Edit(changes)
+		for _, change := range refused {
+			entangled[change.Object] = true
 		}
 	}
-	for _, e := range slices.Concat(documents...) {
-		e.say(lint.Error, err.Error()+"; write the shared part out, or convert this document by hand")
+	for _, e := range edits {
+		if entangled[e.source] && len(e.changes) > 0 && !e.blocked() {
+			e.say(lint.Error, "changing this document would also alter something else, most likely through a YAML anchor; "+
+				"write the shared part out, or convert it by hand")
+		}
 	}
-	return nil
+	return edited, len(entangled) == 0
 }

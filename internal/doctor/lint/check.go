@@ -105,6 +105,9 @@ func (c *checker) checkSources(parsed servicebus.Trigger) {
 		wanted = append(wanted, "connection")
 	case parsed.ConnectionVariable != "":
 		c.checkVariable(parsed.ConnectionVariable)
+	case auth != nil:
+		c.Findings = append(c.Findings, auth.Finding(Error, "it gives neither an identity nor the parameter connection (spelt just so); "+
+			"add podIdentity: {provider: azure-workload}, or a source with parameter: connection", "spec"))
 	default:
 		c.report(Error, "the trigger has no way to sign in; name a TriggerAuthentication with podIdentity or the parameter connection, "+
 			"or set connectionFromEnv", c.trigger.AuthenticationKeys()...)

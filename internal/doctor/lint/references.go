@@ -41,6 +41,7 @@ func (c *checker) checkAuthentication() bool {
 		c.Findings = append(c.Findings, c.Authentication.Finding(Error, message, fieldOf(message)...))
 		return false
 	}
+	c.checkPodIdentityKeys()
 	c.checkKeys("Secret", "secretTargetRef", c.Authentication.Spec.SecretTargetRef)
 	c.checkKeys("ConfigMap", "configMapTargetRef", c.Authentication.Spec.ConfigMapTargetRef)
 	return true
@@ -53,12 +54,11 @@ func (c *checker) explainAbsence(ref keda.AuthenticationRef) (Severity, string) 
 	}
 	absent := fmt.Sprintf("%s %s is not among the given files", ref.Kind, ref.Name)
 	for _, other := range c.set.Authentications {
-		if other.Name == ref.Name && (other.Kind != ref.Kind || other.Source.File == c.trigger.Source.File) {
+		switch {
+		case other.Name == ref.Name && (other.Kind != ref.Kind || other.Source.File == c.trigger.Source.File):
 			return Error, fmt.Sprintf("%s, but %s is; correct the kind or the namespace", absent, other)
-		}
-	}
-	for _, other := range c.set.Authentications {
-		if other.Kind == ref.Kind && other.Name != ref.Name && levenshtein.ComputeDistance(other.Name, ref.Name) <= 2 {
+		case other.Name == ref.Name, other.Namespace != "" && other.Namespace != c.trigger.Object.Namespace:
+		case levenshtein.ComputeDistance(other.Name, ref.Name) <= 2:
 			return Error, fmt.Sprintf("%s; did you mean %s? If not, add it with -f", absent, other.Name)
 		}
 	}
@@ -89,6 +89,19 @@ func (a *Authentication) lists(parameter string, source ...string) bool {
 	return slices.ContainsFunc(a.Source.Node.Get("spec").Get(source...).List(), func(entry *manifest.Node) bool {
 		return entry.Get("parameter").String() == parameter
 	})
+}
+
+// checkPodIdentityKeys matters because a misspelt identityId, once dropped, means the scaler's own identity.
+func (c *checker) checkPodIdentityKeys() {
+	known := []string{"provider", "identityId", "identityOwner", "identityTenantId", "identityAuthorityHost", "roleArn", "externalID"}
+	for _, path := range podIdentityPaths {
+		for _, field := range c.Authentication.Source.Node.Get(path...).Fields() {
+			if key := field.Key.String(); !slices.Contains(known, key) {
+				message := fmt.Sprintf("unknown key %q; for Azure, podIdentity takes %s", key, strings.Join(known[:5], ", "))
+				c.Findings = append(c.Findings, c.Authentication.Finding(Error, message, slices.Concat(path, []string{key})...))
+			}
+		}
+	}
 }
 
 func (c *checker) checkKeys(kind, field string, refs []keda.KeyParameter) {

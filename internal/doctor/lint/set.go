@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	exactjson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/azscaler/azscaler/internal/manifest"
 	"github.com/azscaler/azscaler/pkg/keda"
 )
@@ -23,18 +25,21 @@ type Set struct {
 	Findings Findings
 
 	namespace       string
-	byName          map[kindName][]*manifest.Object
+	byName          map[objectKey][]*manifest.Object
 	authentications map[*manifest.Object]*Authentication
 }
 
-type kindName struct{ kind, name string }
+// objectKey finds each object twice: under its namespace, which may be empty, and under anyNamespace.
+type objectKey struct{ kind, name, namespace string }
+
+const anyNamespace = "*"
 
 // Load gathers the files' objects. Those that name no namespace are put in the
 // given one, which may be empty. A Helm template counts as unreadable only if it
 // contains the keyword, so that the rest of a chart makes no noise.
 func Load(files []*manifest.File, namespace, keyword string) *Set {
 	s := &Set{
-		namespace: namespace, byName: map[kindName][]*manifest.Object{},
+		namespace: namespace, byName: map[objectKey][]*manifest.Object{},
 		authentications: map[*manifest.Object]*Authentication{},
 	}
 	for _, file := range files {
@@ -55,8 +60,10 @@ func Load(files []*manifest.File, namespace, keyword string) *Set {
 }
 
 func (s *Set) add(source *manifest.Object) {
-	key := kindName{source.GetKind(), source.GetName()}
-	s.byName[key] = append(s.byName[key], source)
+	for _, namespace := range []string{s.namespaceOf(source), anyNamespace} {
+		key := objectKey{source.GetKind(), source.GetName(), namespace}
+		s.byName[key] = append(s.byName[key], source)
+	}
 	if !strings.HasPrefix(cmp.Or(source.GetAPIVersion(), "keda.sh/"), "keda.sh/") {
 		return
 	}
@@ -85,36 +92,51 @@ func (s *Set) namespaceOf(object *manifest.Object) string {
 func (s *Set) decode(source *manifest.Object, into any) bool {
 	data, err := source.MarshalJSON()
 	if err == nil {
-		err = json.Unmarshal(data, into)
+		err = exactjson.Unmarshal(data, into) // Letter case counts, as on an API server.
 	}
 	if err == nil {
 		return true
 	}
 	message, path := "a field has a value of the wrong form; check the object against its schema", []string(nil)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		path = strings.Split(wrong.Field, ".")
-		message = fmt.Sprintf("%s holds a value of the wrong type (%s); check its indentation, dashes and quotes", wrong.Field, wrong.Value)
+		path = pathTo(source, wrong.Field)
+		message = fmt.Sprintf("%s holds a value of the wrong type (%s); check its indentation, dashes and quotes", strings.Join(path, "."), wrong.Value)
 	}
 	s.Findings = append(s.Findings, about(source, source.GetKind()+" "+source.GetName(), Error, message, path))
 	return false
+}
+
+// pathTo adds what the decoder leaves out of a faulty field's name: which trigger, and which key of its metadata.
+func pathTo(source *manifest.Object, field string) []string {
+	for i, trigger := range source.Node.Get("spec", "triggers").List() {
+		for _, entry := range trigger.Get("metadata").Fields() {
+			if entry.Value.Kind != manifest.Scalar {
+				return Trigger{Index: i}.Path("metadata", entry.Key.String())
+			}
+		}
+	}
+	return strings.Split(field, ".")
 }
 
 // find returns the object that a name in from refers to, or nil. Tools such as
 // Kustomize add the namespace later, so an object without one matches any; of
 // several matches, the one whose file is nearest wins.
 func (s *Set) find(from *manifest.Object, kind, name string) (found *manifest.Object) {
-	best, here := -1, s.namespaceOf(from)
-	for _, candidate := range s.byName[kindName{kind, name}] {
-		there := s.namespaceOf(candidate)
-		if here != there && here != "" && there != "" {
-			continue
-		}
-		score := 2 * sharedParts(from.File.Name, candidate.File.Name)
-		if here == there {
-			score++
-		}
-		if score > best {
-			found, best = candidate, score
+	here := s.namespaceOf(from)
+	// The exact namespace comes first, so that it wins a tie.
+	candidates := [][]*manifest.Object{s.byName[objectKey{kind, name, here}], s.byName[objectKey{kind, name, ""}]}
+	if here == "" {
+		candidates[1] = s.byName[objectKey{kind, name, anyNamespace}]
+	}
+	best := -1
+	for _, list := range candidates {
+		for _, candidate := range list {
+			if candidate.File == from.File {
+				return candidate
+			}
+			if score := sharedParts(from.File.Name, candidate.File.Name); score > best {
+				found, best = candidate, score
+			}
 		}
 	}
 	return found
