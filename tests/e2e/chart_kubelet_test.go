@@ -25,17 +25,18 @@ type chartPod struct {
 	release  chartRelease
 	template corev1.PodTemplateSpec
 	root     string // Stands for the container's /.
+	options  cluster.ScalerOptions
 }
 
-// prepare mounts the volumes, and returns how to start the process as the pod's ServiceAccount.
-func (r chartRelease) prepare(t *testing.T) (*chartPod, cluster.ScalerOptions) {
+// prepare mounts the volumes, and works out how to start the process as the pod's ServiceAccount.
+func (r chartRelease) prepare(t *testing.T) *chartPod {
 	t.Helper()
 	var deployment appsv1.Deployment
 	r.read(t, "/apis/apps/v1", "deployments/azscaler", &deployment)
 	p := &chartPod{release: r, template: deployment.Spec.Template, root: t.TempDir()}
 	p.syncVolumes(t)
 
-	options := cluster.ScalerOptions{
+	p.options = cluster.ScalerOptions{
 		Identity: []string{},
 		Env:      []string{"KUBECONFIG=" + r.KubeconfigFor(t, r.namespace, p.template.Spec.ServiceAccountName)},
 	}
@@ -46,42 +47,54 @@ func (r chartRelease) prepare(t *testing.T) (*chartPod, cluster.ScalerOptions) {
 		t.Fatalf("the arguments are %q, want them to start with %q", container.Args, fixed)
 	}
 	for _, arg := range container.Args[len(fixed):] {
-		options.Args = append(options.Args, p.rooted(arg))
+		p.options.Args = append(p.options.Args, p.rooted(arg))
 	}
 	for _, v := range container.Env {
 		if v.ValueFrom != nil {
 			v.Value = r.secret(t, v.ValueFrom.SecretKeyRef.Name)[v.ValueFrom.SecretKeyRef.Key]
 		}
-		options.Env = append(options.Env, p.rooted(v.Name+"="+v.Value))
+		p.options.Env = append(p.options.Env, p.rooted(v.Name+"="+v.Value))
 	}
-	return p, options
+	return p
 }
 
 // run starts the pod in a cluster without the webhook.
 func (r chartRelease) run(t *testing.T) *chartPod {
 	t.Helper()
-	p, options := r.prepare(t)
-	p.Scaler = r.StartScaler(t, options)
-	return p
+	return r.prepare(t).start(t)
 }
 
 // runWithWebhook adds the variables that the webhook gives to a labelled pod.
 func (r chartRelease) runWithWebhook(t *testing.T) *chartPod {
 	t.Helper()
 	const prefix = "azure.workload.identity/"
-	p, options := r.prepare(t)
+	p := r.prepare(t)
 	if p.template.Labels[prefix+"use"] == "true" {
 		var account corev1.ServiceAccount
 		r.read(t, "/api/v1", "serviceaccounts/"+p.template.Spec.ServiceAccountName, &account)
-		options.Identity = []string{
+		p.options.Identity = []string{
 			"AZURE_CLIENT_ID=" + account.Annotations[prefix+"client-id"],
 			"AZURE_TENANT_ID=" + cmp.Or(account.Annotations[prefix+"tenant-id"], azuresim.HomeTenant),
 			"AZURE_AUTHORITY_HOST=" + azuresim.Public.AuthorityURL(),
 			"AZURE_FEDERATED_TOKEN_FILE=" + r.TokenFile(t, r.namespace, account.Name),
 		}
 	}
-	p.Scaler = r.StartScaler(t, options)
+	return p.start(t)
+}
+
+func (p *chartPod) start(t *testing.T) *chartPod {
+	t.Helper()
+	p.Scaler = p.release.StartScaler(t, p.options)
 	return p
+}
+
+// exec runs another command of azscaler in the pod's environment, as kubectl exec does.
+func (p *chartPod) exec(t *testing.T, args ...string) (string, error) {
+	t.Helper()
+	cmd := p.release.Azscaler(t, args...)
+	cmd.Env = slices.Concat(cmd.Env, p.options.Identity, p.options.Env)
+	out, err := cmd.CombinedOutput()
+	return string(out), err
 }
 
 // rooted moves the path in NAME=/path into the pod's folder.

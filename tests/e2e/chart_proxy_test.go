@@ -38,8 +38,7 @@ extraVolumeMounts: [{name: proxy-ca, mountPath: /etc/proxy}]`, proxy.ProxyURL))
 	account.may(t, "config set-cluster test --tls-server-name=localhost --server=https://0.0.0.0:"+server.Port())
 	account.mayNot(t, "get --raw /version", "Bad Gateway") // kubectl does take the proxy, which knows only Azure.
 
-	pod, options := r.prepare(t)
-	options.Env = append(options.Env, "KUBECONFIG="+account.kubeconfig)
-	pod.Scaler = r.StartScaler(t, options)
-	tm.scalesThrough(t, pod, "orders", ownIdentity, own.ClientID)
+	pod := r.prepare(t)
+	pod.options.Env = append(pod.options.Env, "KUBECONFIG="+account.kubeconfig)
+	tm.scalesThrough(t, pod.start(t), "orders", ownIdentity, own.ClientID)
 }

@@ -132,6 +132,9 @@ func TestChartConfinedToNamespaces(t *testing.T) {
 		tm.readBy(t, azuresim.Match{Host: tm.bus.Host, Path: queue}, caller)
 	}
 	tm.WaitJobs(t, tm.namespace, "jobs", 2)
+	if out, err := pod.exec(t, "doctor"); err != nil || !strings.Contains(out, "6 azscaler triggers") {
+		t.Errorf("in the pod, doctor gives %v:\n%s", err, out)
+	}
 	outsider.failsWith(t, "worker", outsider.namespace, "watchNamespaces")
 	r.account(t).mayNot(t, "get secret any --namespace="+outsider.namespace, `cannot get resource "secrets"`)
 }

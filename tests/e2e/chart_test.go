@@ -166,16 +166,17 @@ func TestChartTestHook(t *testing.T) {
 	t.Parallel()
 	r := newChartRelease(t)
 	r.install(t, "")
+	r.Token(t, r.namespace, "default") // Creates the hook's account, should the controller be late.
 	hook := r.WriteFile(t, "hook.yaml", r.Helm(t, "get", "hooks", "azscaler", "--namespace="+r.namespace))
 	// The API server admits the pod, and the test runs it in the kubelet's place.
 	args := r.Kubectl(t, "create", "--dry-run=server", "--filename="+hook, "--output=jsonpath={.spec.containers[0].args[*]}")
 	pod := r.run(t)
 	probe := strings.Fields(strings.Replace(args, "http://azscaler."+r.namespace+":8080", pod.URL, 1))
-	if out, err := r.Azscaler(t, probe...).CombinedOutput(); err != nil {
+	if out, err := pod.exec(t, probe...); err != nil {
 		t.Errorf("%q fails beside a ready scaler: %v: %s", probe, err, out)
 	}
 	pod.Stop(t)
-	if out, err := r.Azscaler(t, probe...).CombinedOutput(); err == nil || !strings.Contains(string(out), "connection refused") {
+	if out, err := pod.exec(t, probe...); err == nil || !strings.Contains(out, "connection refused") {
 		t.Errorf("with no scaler, %q gives %v: %s", probe, err, out)
 	}
 }

@@ -52,7 +52,7 @@ func TestChartTLSExamples(t *testing.T) {
 		scales(t, apply(t, pod))
 
 		misconfigure(t, pod, "plain-text", "{}")
-		pod.waitLog(t, "handshake", "does not look like a TLS handshake")
+		pod.waitFailedHandshake(t, "does not look like a TLS handshake")
 
 		stranger, err := os.ReadFile(filepath.Join(makeCertificates(t, t.TempDir()), "ca.crt"))
 		if err != nil {
@@ -60,7 +60,7 @@ func TestChartTLSExamples(t *testing.T) {
 		}
 		c.Apply(t, cluster.KEDANamespace, cluster.Secret("other-ca", cluster.Metadata{"ca.crt": string(stranger)}))
 		misconfigure(t, pod, "other-ca", fmt.Sprintf(trusting, "other-ca"))
-		pod.waitLog(t, "handshake", "bad certificate")
+		pod.waitFailedHandshake(t, "bad certificate")
 	})
 
 	r.helm(t, "upgrade", identity+readExample(t, "tls/mutual-values.yaml"))
@@ -70,7 +70,7 @@ func TestChartTLSExamples(t *testing.T) {
 		scales(t, namespace)
 
 		misconfigure(t, pod, "no-certificate", fmt.Sprintf(trusting, "azscaler-tls"))
-		pod.waitLog(t, "handshake", "didn't provide a certificate")
+		pod.waitFailedHandshake(t, "didn't provide a certificate")
 
 		// Everything changes, the CA too, and the process goes on.
 		renewed := t.TempDir()
@@ -80,7 +80,7 @@ func TestChartTLSExamples(t *testing.T) {
 		if err := pod.handshake(renewed, certificates); err == nil {
 			t.Error("a certificate from the old CA is still admitted")
 		}
-		pod.waitLog(t, "handshake", "signed by unknown authority")
+		pod.waitFailedHandshake(t, "signed by unknown authority")
 		scales(t, namespace)
 
 		// KEDA kept its connection so far. Once that breaks, it needs the new certificates.
@@ -131,16 +131,16 @@ func (p *chartPod) handshake(trusted, presented string) error {
 	return err
 }
 
-// waitLog waits for a line of the log that holds both a subject and its cause.
-func (p *chartPod) waitLog(t *testing.T, subject, cause string) {
+// waitFailedHandshake waits until the log has one with this cause.
+func (p *chartPod) waitFailedHandshake(t *testing.T, cause string) {
 	t.Helper()
 	cluster.Eventually(t, func() error {
 		for line := range strings.Lines(p.Log(t)) {
-			if strings.Contains(line, subject) && strings.Contains(line, cause) {
+			if strings.Contains(line, "TLS handshake failed") && strings.Contains(line, cause) {
 				t.Log(line)
 				return nil
 			}
 		}
-		return fmt.Errorf("no line of the log holds %q and %q", subject, cause)
+		return fmt.Errorf("the log has no failed handshake with %q", cause)
 	})
 }
