@@ -10,8 +10,8 @@ func TestSetupNeedsAClusterOnlyForTheIssuer(t *testing.T) {
 	if code, stdout, stderr := runLine(t, "", line); code != 1 || stdout != "" || !strings.Contains(stderr, "Or give --issuer") {
 		t.Errorf("exit %d with %q and %q", code, stdout, stderr)
 	}
-	for flags, want := range map[string]string{"": "\nissuer=https://issuer.example/\n", " --cleanup": "identity delete"} {
-		if code, stdout, stderr := runLine(t, "", line+" --issuer https://issuer.example/"+flags); code != 0 || !strings.Contains(stdout, want) || stderr != "" {
+	for flags, want := range map[string]string{"--cleanup=false": "\nissuer=https://issuer.example/\n", "--cleanup": "identity delete"} {
+		if code, stdout, stderr := runLine(t, "", line+" --issuer https://issuer.example/ "+flags); code != 0 || !strings.Contains(stdout, want) || stderr != "" {
 			t.Errorf("exit %d with %q and %q", code, stdout, stderr)
 		}
 	}

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -13,23 +14,37 @@ import (
 	"github.com/azscaler/azscaler/scalers/servicebus"
 )
 
+// patience is how long the shared chain gets for one trigger.
+const patience = 3 * time.Second
+
 type walker struct {
 	shared      *chain.Chain
 	options     chain.Options
 	secondLooks *rate.Limiter
 }
 
-func (w walker) walk(ctx context.Context, t lint.Trigger) Walk {
-	a := try(ctx, w.shared, t)
-	// After many failures a chain holds calls back, and answers with another trigger's
-	// fault. That suits serving, but a diagnosis must be this trigger's own.
-	if a.reachedServiceBus() && a.err != nil && w.secondLooks.Wait(ctx) == nil {
-		life, stop := context.WithCancel(ctx)
-		defer stop()
-		if fresh, err := chain.New(life, w.options); err == nil {
-			a = try(ctx, fresh, t)
-		}
+// try asks the shared chain, which saves sign-ins and calls. After many failures that
+// holds calls back, or answers with another trigger's fault. This suits serving, but a
+// diagnosis must be the trigger's own, so a doubtful outcome gets a chain to itself.
+func (w walker) try(ctx context.Context, t lint.Trigger) attempt {
+	brief, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	a := try(brief, w.shared, t)
+	doubtful := a.err != nil && (a.reachedServiceBus() || brief.Err() != nil)
+	if !doubtful || w.secondLooks.Wait(ctx) != nil {
+		return a
 	}
+	life, stop := context.WithCancel(ctx)
+	defer stop()
+	own, err := chain.New(life, w.options)
+	if err != nil {
+		return attempt{err: err}
+	}
+	return try(ctx, own, t)
+}
+
+func (w walker) walk(ctx context.Context, t lint.Trigger) Walk {
+	a := w.try(ctx, t)
 	walk := Walk{Kind: t.Object.Kind, Namespace: t.Object.Namespace, Name: t.Object.Name, Index: t.Index, Links: a.links(), Findings: w.advise(ctx, t, a)}
 	if a.err == nil {
 		walk.Count = &a.answer.Count

@@ -63,7 +63,7 @@ type Problem struct {
 	Template string
 }
 
-func (p *Problem) Error() string { return p.Position.String() + ": " + p.Message }
+func (p *Problem) Error() string { return p.String() + ": " + p.Message }
 
 // Parse reads the YAML or JSON in data.
 func Parse(name string, data []byte) *File {

@@ -35,9 +35,8 @@ func builtIn(metadata string) string {
 	return "{type: azure-servicebus, metadata: {" + metadata + "}, authenticationRef: {name: auth}}"
 }
 
-func pushed(metadata string) string {
-	return "{type: external-push, metadata: {scalerAddress: azscaler.keda:9090, " + metadata + "}, authenticationRef: {name: auth}}"
-}
+// pushed is what builtIn(orders) becomes.
+const pushed = "{type: external-push, metadata: {scalerAddress: azscaler.keda:9090, " + orders + "}, authenticationRef: {name: auth}}"
 
 func run(text string) (string, *Result) {
 	result := Run([]*manifest.File{manifest.Parse("a.yaml", []byte(text))}, Options{Address: "azscaler.keda:9090"})
@@ -68,7 +67,7 @@ func TestPushIsChosenWhereItCanWakeAWorkload(t *testing.T) {
 		{"ScaledJob", "", "external"},
 	} {
 		got, _ := run(scaled(test.kind, test.spec, builtIn(orders)))
-		if want := scaled(test.kind, test.spec, strings.Replace(pushed(orders), "external-push", test.want, 1)); got != want {
+		if want := scaled(test.kind, test.spec, strings.Replace(pushed, "external-push", test.want, 1)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -82,17 +81,17 @@ func TestConversions(t *testing.T) {
 		findings []string
 	}{
 		"a vault moves out of KEDA's sight": {
-			before:  authentication(vault) + scaledObject(pushed(orders)),
+			before:  authentication(vault) + scaledObject(pushed),
 			replace: []string{"{scalerAddress", "{triggerAuthentication: auth, scalerAddress", ", authenticationRef: {name: auth}", ""},
 		},
 		"so does a cluster's vault": {
 			before: strings.NewReplacer("TriggerAuth", "ClusterTriggerAuth", "{name: auth}", "{name: auth, kind: ClusterTriggerAuthentication}").
-				Replace(authentication(vault) + scaledObject(pushed(orders))),
+				Replace(authentication(vault) + scaledObject(pushed)),
 			replace: []string{"{scalerAddress", "{clusterTriggerAuthentication: auth, scalerAddress", ", authenticationRef: {name: auth, kind: ClusterTriggerAuthentication}", ""},
 		},
 		"provider azure": {
 			before:   authentication("podIdentity: {provider: azure}") + scaledObject(builtIn(orders)),
-			replace:  []string{builtIn(orders), pushed(orders), "provider: azure", "provider: none", "{name: auth,", annotated + ","},
+			replace:  []string{builtIn(orders), pushed, "provider: azure", "provider: none", "{name: auth,", annotated + ","},
 			findings: []string{"1: warning: became the annotation"},
 		},
 		"a provider none does not become an identity": {
@@ -102,17 +101,17 @@ func TestConversions(t *testing.T) {
 		},
 		"triggers that share an anchor": {
 			before:  authentication(workloadIdentity) + scaledObject("&t "+builtIn(orders), "{<<: *t, name: second}", "*t"),
-			replace: []string{builtIn(orders), pushed(orders)},
+			replace: []string{builtIn(orders), pushed},
 		},
 		"a bad trigger does not hold back the others": {
 			before:   authentication(workloadIdentity) + scaledObject(builtIn(orders), builtIn(orders+", queueLength: '4'"), "{type: cron}"),
-			replace:  []string{builtIn(orders), pushed(orders)},
+			replace:  []string{builtIn(orders), pushed},
 			findings: []string{"2: error: use messageCount"},
 		},
 		"nor does an entangled document": {
 			before: authentication(workloadIdentity) + scaledObject(builtIn(orders)) +
 				scaledObject(strings.Replace(builtIn("queueName: q, namespace: n"), "metadata:", "metadata: &m", 1), "{type: other, metadata: *m}"),
-			replace:  []string{builtIn(orders), pushed(orders)},
+			replace:  []string{builtIn(orders), pushed},
 			findings: []string{"3: error: YAML anchor"},
 		},
 	} {
