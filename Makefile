@@ -30,7 +30,7 @@ unit: ## Run the unit tests with the race detector
 
 # The tests mostly wait for controllers, so more of them run at once than there are cores.
 e2e: ## Run the end-to-end tests under a real API server and real KEDA
-	$(call with) go test -tags e2e ./tests/e2e -count 1 -parallel 16 -timeout 30m
+	$(call with) go test -tags e2e ./tests/e2e -count 1 -parallel 12 -timeout 30m
 
 bench: ## Compare azscaler with KEDA's built-in scaler; ROW=wake-up runs one row
 	$(call with) go test -tags e2e ./tests/bench -run '^$$' -bench "Scalers/$${ROW-}" -benchtime 1x -timeout 60m

@@ -113,7 +113,7 @@ func (c *Cluster) startAPIServer(t T, etcdURL string) {
 	c.serverURL = "https://" + loopback(port)
 	c.Kubeconfig = c.writeKubeconfig(t, c.serverURL, c.adminToken, "default")
 	// It is the busiest program here, and collects garbage far less with a little more memory.
-	env := []string{"GOGC=400", "GOMEMLIMIT=1200MiB"}
+	env := []string{"GOGC=250"}
 	c.APIServer = c.run(t, "kube-apiserver", c.answers(c.serverURL+"/readyz"), env,
 		"--enable-priority-and-fairness=false",
 		"--etcd-servers="+etcdURL,
