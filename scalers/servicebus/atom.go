@@ -49,6 +49,8 @@ func decodeAtom(body io.Reader) (document, error) {
 		path    []string
 		text    []byte
 	)
+	// Service Bus writes UTF-8.
+	decoder.CharsetReader = func(string, io.Reader) (io.Reader, error) { return nil, errNotAtom }
 	for {
 		token, err := decoder.RawToken()
 		if _, malformed := errors.AsType[*xml.SyntaxError](err); malformed || errors.Is(err, io.EOF) {

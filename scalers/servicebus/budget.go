@@ -98,7 +98,7 @@ func (b *budget) serveNextTeam() bool {
 func (b *budget) serve(t *team) bool {
 	affordable := b.affordable(t)
 	for d := t.pop(affordable); d != nil; d = t.pop(affordable) {
-		s := d.plan(affordable == chronic)
+		s := d.plan(affordable)
 		switch r, risk := s.status(), riskOf(d.watcher, s.status()); {
 		case r.call != nil:
 			r.call.carry(d)

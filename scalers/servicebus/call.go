@@ -18,16 +18,20 @@ type call struct {
 }
 
 // plan returns what to read for a demand: the entity's page if others want that
-// too, else the subject itself. Exploring is optional, so it needs leave.
-func (d *demand) plan(mayExplore bool) subject {
+// too, else the subject itself. Probing and exploring are optional, so no demand
+// is held back for them.
+func (d *demand) plan(affordable risk) subject {
 	e, isEntity := d.subject.(*entity)
 	switch {
 	case !isEntity || e.call != nil:
 	case e.page != nil && e.page.shared():
+		if probe := e.page.probe(); probe != nil && (probe.call != nil || riskOf(d.watcher, probe.status()) <= affordable) {
+			return probe
+		}
 		return e.page
-	case e.page == nil && mayExplore && !d.explored:
-		if p := e.listing.explore(e); p != nil {
-			d.explored = true
+	case e.page == nil && !d.explored:
+		if p := e.listing.explore(e); p != nil && riskOf(d.watcher, p.status()) <= affordable {
+			d.explored, e.listing.strayGets = true, 0
 			return p
 		}
 	}
@@ -59,12 +63,10 @@ func (w *watcher) finish(c *call, store func(), err error) {
 	if err == nil {
 		store()
 		r.succeed()
-		w.streak, w.lastErr = 0, nil
+		w.lastSuccess, w.streak, w.lastErr = time.Now(), 0, nil
 	} else {
 		r.fail(err)
-		if p, isPage := c.subject.(*page); isPage {
-			p.afterFailure()
-		}
+		c.subject.afterFailure()
 		w.streak, w.lastErr = w.streak+1, err
 	}
 	// A rider that the page did not hold goes back in the queue.

@@ -14,6 +14,9 @@ import (
 	"github.com/azscaler/azscaler/pkg/fault"
 )
 
+// tokenScope is spelt as the SDK spells it, with two slashes.
+const tokenScope = "https://servicebus.azure.net//.default"
+
 var (
 	errMissing  = fault.Missing.Errorf("it does not exist")
 	errTimeout  = fault.Unavailable.Errorf("no answer in time")
@@ -47,7 +50,7 @@ func newClient(life context.Context, credential Credential, transport http.Round
 		PerCallPolicies: []policy.Policy{takeReply{}},
 	}}
 	if credential.Identity != nil {
-		c.admin, err = admin.NewClient(credential.Host, credential.Identity, options)
+		c.admin, err = admin.NewClient(credential.Host, markedIdentity{credential.Identity}, options)
 	} else {
 		c.admin, err = admin.NewClientFromConnectionString(credential.connection, options)
 	}
@@ -63,14 +66,23 @@ type signInFailure struct{ error }
 
 func (f signInFailure) Unwrap() error { return f.error }
 
+// markedIdentity makes a failed sign-in read the same, whether it comes before a call or within one.
+type markedIdentity struct{ Identity }
+
+func (m markedIdentity) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	token, err := m.Identity.GetToken(ctx, options)
+	if err != nil {
+		return token, signInFailure{err}
+	}
+	return token, nil
+}
+
 func (c *client) signIn(ctx context.Context) error {
 	if c.credential.Identity == nil {
 		return nil
 	}
-	if _, err := c.credential.Identity.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{"https://servicebus.azure.net//.default"}}); err != nil {
-		return signInFailure{err}
-	}
-	return nil
+	_, err := markedIdentity{c.credential.Identity}.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{tokenScope}})
+	return err
 }
 
 func (c *client) get(ctx context.Context, id entityID) (_ entityState, err error) {

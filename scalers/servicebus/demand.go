@@ -13,6 +13,8 @@ type subject interface {
 	status() *record
 	// fetch asks Azure, without the lock. Its store function runs with it.
 	fetch(context.Context, *watcher) (store func(), err error)
+	// afterFailure runs in place of store, once the record holds the error.
+	afterFailure()
 }
 
 // record is how the reading of a subject has gone.

@@ -38,14 +38,31 @@ func (e *entity) fetch(ctx context.Context, w *watcher) (func(), error) {
 		}
 		switch {
 		case missing:
-			e.page, e.listed = nil, false
+			e.page = nil
+			e.setListed(false)
 		case e.missing:
 			e.lost = time.Now()
 		case e.page == nil:
 			e.listing.strayGets++
 		}
 		e.state, e.missing = state, missing
+		if e.page != nil {
+			e.page.afterGet(true)
+		}
 	}, nil
+}
+
+func (e *entity) afterFailure() {
+	if e.page != nil {
+		e.page.afterGet(false)
+	}
+}
+
+func (e *entity) setListed(listed bool) {
+	if e.listed != listed {
+		e.listed = listed
+		e.listing.version++
+	}
 }
 
 // count returns a measure, and the time of the oldest reading behind it.
@@ -94,6 +111,8 @@ func (e *entity) sessionList() *sessionList {
 	}
 	return e.sessions
 }
+
+func (*sessionList) afterFailure() {}
 
 func (s *sessionList) fetch(ctx context.Context, w *watcher) (func(), error) {
 	w.reader.mu.Lock()

@@ -46,7 +46,7 @@ func explain(request Request, err error) error {
 		text = r.explain(request)
 	}
 	verb := "could not read"
-	if _, held := errors.AsType[heldBack](err); held {
+	if _, held := errors.AsType[heldBack](err); held && !fault.Transient(err) { // an outage is the same for every entity
 		verb = "after repeated failures, azscaler holds back its call for"
 	}
 	return fault.ReasonOf(err).Errorf("%s %s in %s: %s", verb, query, host, text)
@@ -73,10 +73,10 @@ func (r refusal) explain(request Request) string {
 	case credential.Identity == nil && says("expired"):
 		return "the connection string's signature has expired " + azure + "; store a new one, or use a key or an identity"
 	case credential.Identity == nil && says("claims required", "claim(s)", "40100"):
-		return "the connection string's key lacks the right " + azure + "; reading counts needs Manage" + scopeForListing(r.op) +
+		return "the connection string's key lacks the right " + azure + "; reading counts needs Manage" + scopeForListing(request.Query) +
 			", or else use an identity with the role \"Azure Service Bus Data Receiver\""
 	case credential.Identity == nil:
-		return "Azure does not accept the connection string's key " + azure + "; store the current key" + scopeForListing(r.op)
+		return "Azure does not accept the connection string's key " + azure + "; store the current key" + scopeForListing(request.Query)
 	case says("issuer", "tenant"):
 		return fmt.Sprintf("the namespace is in another tenant than %s %s; set podIdentity.identityTenantId", credential, azure)
 	case says("invalid", "expired"):
@@ -87,8 +87,8 @@ func (r refusal) explain(request Request) string {
 	}
 }
 
-func scopeForListing(op operation) string {
-	if op == listEntities {
+func scopeForListing(query Query) string {
+	if query.Regex {
 		return " (a pattern needs a key of the whole namespace or topic)"
 	}
 	return ""

@@ -1,8 +1,6 @@
 package servicebus
 
 import (
-	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -24,19 +22,10 @@ type listing struct {
 	entities map[string]*entity
 	pages    []*page
 	wanted   int // entities that a trigger names
+	version  int // changes with the result of everListed
 
 	strayGets int           // gets for want of a known page, since the last exploration
 	refusals  fault.Backoff // a role on single queues cannot list
-}
-
-// page is one page of a listing.
-type page struct {
-	record
-	listing      *listing
-	index        int
-	entities     []*entity
-	full         bool
-	topicMissing bool
 }
 
 func newListing(topic string) *listing {
@@ -63,7 +52,7 @@ func (l *listing) want(name string) *entity {
 
 func (l *listing) page(index int) *page {
 	for len(l.pages) <= index {
-		l.pages = append(l.pages, &page{listing: l, index: len(l.pages)})
+		l.pages = append(l.pages, newPage(l, len(l.pages)))
 	}
 	return l.pages[index]
 }
@@ -78,17 +67,6 @@ func (l *listing) everListed() []*entity {
 	return listed
 }
 
-// shared reports whether reading the page beats getting its wanted entities one by one.
-func (p *page) shared() bool {
-	wanted := 0
-	return slices.ContainsFunc(p.entities, func(e *entity) bool {
-		if e.page == p && !e.wanted.IsZero() {
-			wanted++
-		}
-		return wanted == 2
-	})
-}
-
 // explore returns a page that may hold an entity whose page is not known, if
 // looking is worth a call. Only the first wanted/2 pages are ever searched, so
 // a few triggers on a huge namespace do not list it.
@@ -98,7 +76,7 @@ func (l *listing) explore(e *entity) *page {
 	if limit == 0 || e.missing || l.refusals.Waiting() {
 		return nil
 	}
-	if known := len(l.pages); known < limit && (known == 0 || l.pages[known-1].full) {
+	if known := len(l.pages); known < limit && l.goesOn() {
 		l.page(known)
 	}
 	var oldest *page
@@ -111,53 +89,17 @@ func (l *listing) explore(e *entity) *page {
 	if oldest == nil || !oldest.at.IsZero() && l.strayGets < getsPerSearch {
 		return nil
 	}
-	l.strayGets = 0
 	return oldest
 }
 
-func (p *page) fetch(ctx context.Context, w *watcher) (func(), error) {
-	entries, err := w.client.list(ctx, p.listing.topic, p.index*pageSize)
-	topicMissing := errors.Is(err, errMissing)
-	if err != nil && !topicMissing {
-		return nil, err
+// goesOn reports whether there should be a page after the known ones. If the wanted
+// entities alone would need one, it does not wait for the last page to arrive.
+func (l *listing) goesOn() bool {
+	if len(l.pages) == 0 {
+		return true
 	}
-	return func() {
-		p.empty()
-		p.full, p.topicMissing = len(entries) >= pageSize, topicMissing
-		p.listing.refusals.Reset()
-		for _, entry := range entries {
-			e := p.listing.entity(entry.name)
-			p.entities = append(p.entities, e)
-			e.page, e.listed = p, true
-			if !entry.state.counted() {
-				e.fail(errNoCounts)
-				continue
-			}
-			e.state, e.missing = entry.state, false
-			e.succeed()
-		}
-	}, nil
-}
-
-// afterFailure sends a page's entities back to gets when listing is what fails.
-func (p *page) afterFailure() {
-	refused := fault.ReasonOf(p.err) == fault.Access
-	if refused && !p.listing.refusals.Waiting() {
-		p.listing.refusals.Fail()
-	}
-	if refused || p.retries.Failures() >= 3 {
-		p.empty()
-		p.at = time.Time{}
-	}
-}
-
-func (p *page) empty() {
-	for _, e := range p.entities {
-		if e.page == p {
-			e.page, e.lost = nil, time.Now()
-		}
-	}
-	p.entities = p.entities[:0]
+	last := l.pages[len(l.pages)-1]
+	return last.full || last.call != nil && last.at.IsZero() && l.wanted > len(l.pages)*pageSize
 }
 
 func (l *listing) forget(unusedSince time.Time) {
@@ -168,6 +110,9 @@ func (l *listing) forget(unusedSince time.Time) {
 		if !e.wanted.IsZero() && e.wanted.Before(unusedSince) {
 			e.wanted = time.Time{}
 			l.wanted--
+		}
+		if unused(e) {
+			e.setListed(false)
 		}
 	}
 	maps.DeleteFunc(l.entities, func(_ string, e *entity) bool { return unused(e) })

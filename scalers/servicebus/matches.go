@@ -10,10 +10,14 @@ import (
 
 // matchState is what a regex question remembers between refreshes.
 type matchState struct {
-	pattern      *regexp.Regexp
-	at           time.Time // of the newest page
-	topicMissing bool
-	tooMany      fault.Backoff
+	pattern *regexp.Regexp
+	tooMany fault.Backoff
+
+	entities []*entity
+	listing  *listing // that they were picked from
+	version  int      // which it had then
+
+	result tally
 }
 
 var errTooMany = fault.Limit.Errorf("there are more than %d to list; name the queues in triggers of their own", maxPages*pageSize)
@@ -31,18 +35,28 @@ func (q *question) readMatches(since time.Time) error {
 	if err != nil {
 		return err
 	}
-	candidates, team := q.listing.everListed(), q.team
-	q.watcher.reader.unlocked(func() { candidates, err = q.match(team, candidates) })
-	if err != nil {
+	m := &q.matched
+	m.tooMany.Reset()
+	if l := q.listing; m.listing != l || m.version != l.version {
+		candidates, version, team := l.everListed(), l.version, q.team
+		q.watcher.reader.unlocked(func() { candidates, err = q.match(team, candidates) })
+		if err != nil {
+			return err
+		}
+		m.entities, m.listing, m.version = candidates, l, version
+	}
+	now := time.Now()
+	for _, e := range m.entities {
+		e.used = now
+	}
+	if err := q.readEntities(m.entities, since); err != nil {
 		return err
 	}
-	for _, e := range candidates {
-		e.used = time.Now()
+	m.result = q.tallyOf(m.entities, topicMissing)
+	// A long listing serves for as long as a short one. Without a time, a member was refused meanwhile.
+	if len(m.entities) == 0 || !m.result.At.IsZero() {
+		m.result.At = at
 	}
-	if err := q.readEntities(candidates, since); err != nil {
-		return err
-	}
-	q.members, q.matched.at, q.matched.topicMissing = candidates, at, topicMissing
 	return nil
 }
 

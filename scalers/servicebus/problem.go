@@ -2,6 +2,7 @@ package servicebus
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -48,8 +49,10 @@ func quote(text string) string {
 	return strconv.Quote(fault.Shorten(text, 80))
 }
 
+// secretShape matches a part of a connection string, or a key: 32 bytes in base64.
+var secretShape = regexp.MustCompile(`(?i)sharedaccess\w*=|endpoint=|sig=|[a-z0-9+/]{43}=`)
+
 func looksSecret(text string) bool {
-	lower := strings.ToLower(text)
-	isKey := len(text) == 44 && strings.HasSuffix(text, "=")
-	return isKey || strings.Contains(lower, "sharedaccess") || strings.Contains(lower, "endpoint=") || strings.Contains(lower, "sig=")
+	// Names are checked on every poll, and most can be cleared without the pattern.
+	return strings.Contains(text, "=") && secretShape.MatchString(text)
 }

@@ -21,54 +21,66 @@ type question struct {
 	listing *listing
 	asked   time.Time
 
-	members []*entity // the one entity, or those that the pattern matched
-	matched matchState
+	entity  *entity    // if the query names one
+	matched matchState // if it is a pattern
 
 	refreshing chan struct{} // nil unless a refresh runs
 	started    time.Time
-	err        error // of the last refresh
+	err        error     // of the last refresh, unless a reading has come since
+	failed     time.Time // when err came
+	refused    bool      // by any refresh since the last reading
 }
 
 func (q *question) answer(ctx context.Context, request Request) (Reading, error) {
 	options := q.watcher.reader.options
-	reading, verdict := q.tally()
-	age := time.Since(reading.At)
+	old := q.known()
+	age := time.Since(old.At)
 	if age < max(options.Refresh, request.MaxAge) {
-		return reading, verdict
+		return old.Reading, old.verdict
 	}
-	// After a refusal, what was read before is no longer this credential's to know.
-	standsIn := func(reading Reading) bool {
-		return !request.NoStale && time.Since(reading.At) <= options.MaxStale && (q.err == nil || fault.Transient(q.err))
-	}
+	standsIn := func(t tally) bool { return !request.NoStale && time.Since(t.At) <= options.MaxStale }
 
 	refreshed := q.refresh()
-	deadline := time.Now().Add(patienceWithout)
+	since, deadline := q.started.Add(-options.Refresh), time.Now().Add(patienceWithout)
 	switch {
-	case standsIn(reading) && age < 5*options.Refresh && q.team.crowded():
+	case standsIn(old) && age < 5*options.Refresh && q.team.crowded():
 		deadline = time.Now() // the wait would be long, and gain little
-	case standsIn(reading), q.err != nil:
+	case standsIn(old), q.err != nil:
 		deadline = q.started.Add(patienceWithOld)
 	}
-	done := false
 	q.watcher.reader.unlocked(func() {
 		ctx, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
 		select {
 		case <-refreshed:
-			done = true
 		case <-ctx.Done():
 		}
 	})
 
-	switch reading, verdict = q.tally(); {
-	case done && q.err == nil && !reading.At.IsZero():
-		return reading, verdict
-	case standsIn(reading):
-		reading.Fault = q.obstacle()
-		return reading, verdict
+	switch latest := q.known(); {
+	case latest.At.After(since):
+		return latest.Reading, latest.verdict
+	case standsIn(latest):
+		latest.Fault = q.obstacle()
+		return latest.Reading, latest.verdict
 	default:
 		return Reading{}, q.obstacle()
 	}
+}
+
+// known returns the latest count, which another question's page may have brought.
+func (q *question) known() tally {
+	latest := q.matched.result
+	if !q.Regex {
+		latest = q.tallyOf([]*entity{q.entity}, q.entity.missing)
+	}
+	if latest.At.After(q.failed) {
+		q.err, q.refused = nil, false
+	}
+	if q.refused {
+		return tally{} // what was read before is no longer this credential's to know
+	}
+	return latest
 }
 
 // obstacle says why there is no new reading.
@@ -79,9 +91,9 @@ func (q *question) obstacle() error {
 		return q.err
 	case w.budget.paused():
 		return errThrottled
-	case w.failing():
+	case q.team.holding() && w.failing():
 		return heldBack{w.lastErr}
-	case q.team.holding():
+	case q.team.holding() && q.team.failures.spent():
 		return fault.Budget.Errorf("its call is held back, because many calls from this Kubernetes namespace have failed; mend the other triggers")
 	case q.team.crowded():
 		return fault.Budget.Errorf("the budget of %g calls a second to this Service Bus namespace is spent; "+
@@ -108,8 +120,10 @@ func (q *question) refresh() <-chan struct{} {
 		if err == nil {
 			err = q.read(time.Now().Add(-w.reader.options.Refresh))
 		}
-		if q.err = err; err != nil && !fault.Transient(err) {
-			q.matched.at = time.Time{}
+		if q.err = err; err == nil {
+			q.refused = false
+		} else {
+			q.failed, q.refused = time.Now(), q.refused || !fault.Transient(err)
 		}
 		close(q.refreshing)
 		q.refreshing = nil
@@ -122,58 +136,33 @@ func (q *question) read(since time.Time) error {
 	if q.Regex {
 		return q.readMatches(since)
 	}
-	return q.readEntities(q.members, since)
+	return q.readEntities([]*entity{q.entity}, since)
 }
 
 func (q *question) readEntities(entities []*entity, since time.Time) error {
 	w := q.watcher
 	var demands []*demand
 	for _, e := range entities {
-		demands = append(demands, w.demand(e, q.team, since))
+		if d := w.demand(e, q.team, since); d != nil {
+			demands = append(demands, d)
+		}
 	}
 	if err := w.await(demands...); err != nil || q.Measure != Sessions {
 		return err
 	}
-	demands = nil
-	for _, e := range entities {
-		if e.hasSessionsToList() {
-			demands = append(demands, w.demand(e.sessionList(), q.team, since))
+	// During the wait, a page may show messages in an entity that had none.
+	for {
+		demands = nil
+		for _, e := range entities {
+			if !e.hasSessionsToList() {
+				continue
+			}
+			if d := w.demand(e.sessionList(), q.team, since); d != nil {
+				demands = append(demands, d)
+			}
+		}
+		if err := w.await(demands...); err != nil || len(demands) == 0 {
+			return err
 		}
 	}
-	return w.await(demands...)
-}
-
-// tally counts from what is known. The reading has no time if that is not enough.
-// An error is Azure's answer too, such as that the queue does not exist.
-func (q *question) tally() (Reading, error) {
-	reading, missing := Reading{At: q.matched.at}, q.matched.topicMissing
-	var sum, largest int64
-	for _, e := range q.members {
-		count, at, err := e.count(q.Measure)
-		if at.IsZero() {
-			return Reading{}, nil
-		}
-		if !q.Regex {
-			reading.At, missing = at, e.missing
-		}
-		if err != nil {
-			return reading, err
-		}
-		if !e.missing {
-			sum, largest = sum+count, max(largest, count)
-			reading.Entities++
-			reading.RequiresSession = reading.RequiresSession || e.state.requiresSession
-		}
-	}
-	switch {
-	case missing && !q.zeroIfMissing:
-		return reading, errMissing
-	case q.operation == "max":
-		reading.Count = float64(largest)
-	case q.operation == "avg":
-		reading.Count = float64(sum) / float64(max(reading.Entities, 1))
-	default:
-		reading.Count = float64(sum)
-	}
-	return reading, nil
 }

@@ -15,12 +15,12 @@ const (
 
 func riskOf(w *watcher, r *record) risk {
 	switch {
+	case r.proven:
+		return safe
 	case r.retries.Failures() >= 2:
 		return chronic
 	case w.failing():
 		return doubtful
-	case r.proven:
-		return safe
 	default:
 		return unproven
 	}

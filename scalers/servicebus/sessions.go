@@ -93,7 +93,7 @@ func (c *sessionClient) connect() (*amqpConnection, error) {
 		err error
 	)
 	if identity := c.credential.Identity; identity != nil {
-		sdk, err = azservicebus.NewClient(c.credential.Host, identity, options)
+		sdk, err = azservicebus.NewClient(c.credential.Host, markedIdentity{identity}, options)
 	} else {
 		sdk, err = azservicebus.NewClientFromConnectionString(c.credential.connection, options)
 	}
@@ -136,8 +136,8 @@ type rpcError interface {
 }
 
 func explainAMQP(err error) error {
-	if err == nil {
-		return nil
+	if _, signIn := errors.AsType[signInFailure](err); err == nil || signIn {
+		return err
 	}
 	var (
 		code   azservicebus.Code

@@ -15,18 +15,12 @@ type team struct {
 
 	// lanes holds demands in order of arrival. All start in the safe lane, and
 	// move to another if their turn comes while their risk is not affordable.
-	lanes     [chronic + 1][]*demand
-	busySince time.Time // of the safe lane
+	lanes [chronic + 1][]*demand
 
 	matching sync.Mutex
 }
 
-func (t *team) push(lane risk, d *demand) {
-	if lane == safe && len(t.lanes[safe]) == 0 {
-		t.busySince = time.Now()
-	}
-	t.lanes[lane] = append(t.lanes[lane], d)
-}
+func (t *team) push(lane risk, d *demand) { t.lanes[lane] = append(t.lanes[lane], d) }
 
 // pop returns the next open demand. Those held back have waited longest, so they go first.
 func (t *team) pop(affordable risk) *demand {
@@ -50,5 +44,8 @@ func (t *team) idle() bool { return len(t.lanes[safe]) == 0 && !t.holding() }
 
 // crowded reports whether the team wants more calls than its turns give it.
 func (t *team) crowded() bool {
-	return len(t.lanes[safe]) > 0 && time.Since(t.busySince) > crowdedAfter
+	overdue := func(lane risk) bool {
+		return len(t.lanes[lane]) > 0 && time.Since(t.lanes[lane][0].queued) > crowdedAfter
+	}
+	return overdue(safe) || overdue(unproven) && t.failures.free()
 }

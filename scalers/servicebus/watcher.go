@@ -11,6 +11,12 @@ import (
 // A question (one team's query) turns into demands for subjects: entities, pages
 // and session lists. The budget gives each team's demands their turns, and only
 // then is the cheapest call chosen, so one page can answer a hundred demands.
+//
+//	question.go, matches.go  what a request waits for, and what it is told
+//	demand.go, call.go       from the wish for a reading to the call that brings it
+//	budget.go, team.go       whose turn it is; risk.go bounds the calls that fail
+//	listing.go, page.go      which page holds an entity, and what to do when listing fails
+//	client.go, sessions.go   single calls through the SDK
 type watcher struct {
 	reader *Reader
 	budget *budget
@@ -21,8 +27,9 @@ type watcher struct {
 	questions map[questionKey]*question
 	listings  map[string]*listing // by topic; the queues are under ""
 
-	streak  int // calls that have failed in a row
-	lastErr error
+	lastSuccess time.Time
+	streak      int // calls that have failed since
+	lastErr     error
 }
 
 type questionKey struct {
@@ -41,8 +48,9 @@ func newWatcher(r *Reader, credential Credential, b *budget) (*watcher, error) {
 	return w, nil
 }
 
-// failing reports whether the fault seems to lie with the credential or the host, not with one entity.
-func (w *watcher) failing() bool { return w.streak >= 3 }
+// failing reports whether the fault seems to lie with the credential or the host, not with
+// some entities. A streak alone may be another team's triggers, between two good polls.
+func (w *watcher) failing() bool { return w.streak >= 3 && time.Since(w.lastSuccess) > time.Minute }
 
 // question returns a team's question, and notes that all it leads to is still wanted.
 func (w *watcher) question(teamName string, query Query) *question {
@@ -54,7 +62,7 @@ func (w *watcher) question(teamName string, query Query) *question {
 	}
 	q.asked, q.team, q.listing = time.Now(), w.budget.team(teamName), w.listing(query.Topic)
 	if !query.Regex {
-		q.members = append(q.members[:0], q.listing.want(query.Name))
+		q.entity = q.listing.want(query.Name)
 	}
 	return q
 }

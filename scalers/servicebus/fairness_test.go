@@ -1,0 +1,129 @@
+package servicebus
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+func wrongKey(n int) string {
+	return strings.Replace(secretConnection, "acme", "shop", 1) + fmt.Sprint(n)
+}
+
+func TestNeighboursDoNotDelayATeam(t *testing.T) {
+	for _, row := range []struct {
+		name      string
+		triggers  int
+		teams     int
+		neighbour func(s *scene, i int) Request
+		ceiling   float64 // of calls a second, the good team's included
+	}{
+		{"wrong keys", 300, 1, func(s *scene, i int) Request { return s.withKey(s.request("queueName=q00000"), wrongKey(i)) }, 2},
+		{"wrong keys in ten teams", 100, 10, func(s *scene, i int) Request { return s.withKey(s.request("queueName=q00000"), wrongKey(i)) }, 8},
+		{"no role, under the same identity", 100, 10, func(s *scene, i int) Request { return s.request(fmt.Sprint("queueName=other", i)) }, 8},
+		{"more gets than the budget holds", 200, 1, func(s *scene, i int) Request {
+			s.bus.Grant(s.worker.Identity, azuresim.DataReceiver, fmt.Sprint("other", i))
+			return s.request(fmt.Sprint("queueName=other", i))
+		}, DefaultMaxCallsPerSecond + 0.2},
+		{"calls that hang", 100, 1, func(s *scene, i int) Request {
+			s.az.Inject(azuresim.Match{Path: fmt.Sprint("/other", i)}, azuresim.Hang())
+			return s.request(fmt.Sprint("queueName=other", i))
+		}, 2},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			inScene(t, func(s *scene) {
+				s.az.SetLatency(latency)
+				s.worker = s.newIdentity(nameOf(0), nameOf(1), nameOf(2))
+				good := s.addQueues(3, 1)
+				s.wantCount(good[0], 1)
+				neighbours := make([]Request, row.triggers)
+				for i := range neighbours {
+					neighbours[i] = row.neighbour(s, i)
+					neighbours[i].Team = fmt.Sprint("neighbour-", i%row.teams)
+				}
+				var noise sync.WaitGroup
+				defer noise.Wait()
+				noise.Go(func() { s.wantCallsAtMost(s.poll(neighbours, interval, 50*time.Second), row.ceiling) })
+
+				time.Sleep(20 * time.Second)
+				polls := s.poll(good, interval, 30*time.Second) // two of the three are new
+				s.wantFresh(polls, good)
+				for _, o := range polls.outcomes {
+					if o.took > 600*time.Millisecond {
+						s.Fatalf("a read took %v", o.took)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestANewTeamListsWhileOthersFail(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.az.SetLatency(latency)
+		broken := make([]Request, 100)
+		for i := range broken {
+			broken[i] = s.withKey(s.request(fmt.Sprint("queueName=other", i)), wrongKey(0))
+			broken[i].Team = fmt.Sprint("neighbour-", i%10)
+		}
+		var noise sync.WaitGroup
+		defer noise.Wait()
+		noise.Go(func() {
+			for _, o := range s.poll(broken, interval, 30*time.Second).outcomes {
+				if fault.ReasonOf(o.err) != fault.Access || o.took > time.Second {
+					s.Errorf("a wrong key gave %v after %v", o.err, o.took)
+					return
+				}
+			}
+		})
+		time.Sleep(20 * time.Second)
+		requests := s.addQueues(150, 1)
+		first := s.burst(requests)
+		s.wantFresh(first, requests)
+		if first.Lists != 2 {
+			s.Errorf("%d lists, want 2", first.Lists)
+		}
+	})
+}
+
+func TestASlowNamespaceDoesNotDelayAnother(t *testing.T) {
+	inScene(t, func(s *scene) {
+		requests := s.addQueues(100, 1)
+		s.az.Inject(azuresim.Match{Host: s.bus.Host}, azuresim.Hang())
+		var slow sync.WaitGroup
+		defer slow.Wait()
+		slow.Go(func() {
+			for _, o := range s.burst(requests).outcomes {
+				if err := o.err; fault.ReasonOf(err) != fault.Unavailable || o.took > patienceWithout {
+					s.Errorf("a hang gave %v after %v", err, o.took)
+					return
+				}
+			}
+		})
+		time.Sleep(time.Second)
+
+		other := s.az.AddNamespace("other")
+		other.SetQueue(nameOf(0), azuresim.Entity{Active: 7})
+		other.Grant(s.worker.Identity, azuresim.DataReceiver, azuresim.WholeNamespace)
+		request, start := requests[0], time.Now()
+		request.Credential.Host = other.Host
+		if s.wantCount(request, 7); time.Since(start) > 0 {
+			s.Errorf("the read took %v", time.Since(start))
+		}
+	})
+}
+
+func TestReadingsStayWithTheirCredential(t *testing.T) {
+	inScene(t, func(s *scene) {
+		request := s.addQueues(1, 1)[0]
+		s.wantCount(request, 1)
+		s.wantFailure(s.withKey(request, wrongKey(0)), fault.Access, "does not accept")
+		request.Credential.Identity = s.newIdentity()
+		s.wantFailure(request, fault.Access, "lacks the role")
+	})
+}

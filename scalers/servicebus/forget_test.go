@@ -1,0 +1,96 @@
+package servicebus
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+// held counts what the reader keeps in memory.
+func (s *scene) held() (total int) {
+	s.reader.mu.Lock()
+	defer s.reader.mu.Unlock()
+	for _, w := range s.reader.watchers {
+		total += 1 + len(w.questions) + len(w.listings) + w.entityCount()
+	}
+	for _, b := range s.reader.budgets {
+		total += 1 + len(b.teams) + len(b.waiting)
+		for _, t := range b.teams {
+			for _, lane := range t.lanes {
+				total += len(lane)
+			}
+		}
+	}
+	return total
+}
+
+// These two tests count the process's goroutines, so they do not run in parallel.
+
+func TestHoursOfFailureStayFlat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScene(t)
+		requests := append(s.addQueues(1, 1), s.request("queueName=absent"), s.request("queueName=stuck"), s.withKey(s.request("queueName=q"), wrongKey(0)))
+		s.az.Inject(azuresim.Match{Path: "/stuck"}, azuresim.Hang())
+		usage := func(length time.Duration) (goroutines, held int) {
+			polls := s.poll(requests, 30*time.Second, length)
+			s.wantCallsAtMost(polls, 0.15)
+			time.Sleep(callTimeout)
+			synctest.Wait()
+			return runtime.NumGoroutine(), s.held()
+		}
+		goroutines, held := usage(10 * time.Minute)
+		if laterGoroutines, laterHeld := usage(2 * time.Hour); laterGoroutines > goroutines || laterHeld > held {
+			t.Errorf("goroutines went from %d to %d, and things held from %d to %d", goroutines, laterGoroutines, held, laterHeld)
+		}
+	})
+}
+
+func TestForgettingLeavesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScene(t)
+		synctest.Wait()
+		goroutines := runtime.NumGoroutine()
+		requests := append(s.addQueues(120, 10), s.request(everyQueue))
+		kept := requests[:1]
+		for i := range 300 { // more than their allowance lets through before they are forgotten
+			requests = append(requests, s.withKey(s.request(fmt.Sprint("queueName=other", i)), wrongKey(i)))
+		}
+		s.burst(requests)
+		if watchers, entities := s.metric("azscaler_watchers"), s.metric("azscaler_watched_entities"); watchers != 301 || entities != 420 {
+			t.Errorf("%v watchers hold %v entities", watchers, entities)
+		}
+
+		s.wantFresh(s.poll(kept, 30*time.Second, 12*time.Minute), kept)
+		if watchers, entities := s.metric("azscaler_watchers"), s.metric("azscaler_watched_entities"); watchers != 1 || entities != 1 {
+			t.Errorf("for one trigger, %v watchers hold %v entities", watchers, entities)
+		}
+		s.wantCount(s.request(everyQueue), sumUpTo(120))
+
+		time.Sleep(6 * time.Minute)
+		synctest.Wait()
+		if s.held() > 0 || runtime.NumGoroutine() > goroutines {
+			t.Errorf("%d things and %d goroutines are left", s.held(), runtime.NumGoroutine()-goroutines)
+		}
+	})
+}
+
+func TestAReadingArrivesAfterItsCallerHasLeft(t *testing.T) {
+	inScene(t, func(s *scene) {
+		request := s.addQueues(1, 1)[0]
+		s.az.Inject(anyCall, azuresim.Delay(4*time.Second))
+		ctx, cancel := context.WithTimeout(s.Context(), time.Second)
+		defer cancel()
+		_, err := s.reader.Read(ctx, request)
+		wantFault(s, err, fault.Unavailable, "no answer in time")
+		time.Sleep(4 * time.Second)
+		if s.wantCount(request, 1); s.az.Counts().Gets != 1 {
+			s.Errorf("%d gets, want 1", s.az.Counts().Gets)
+		}
+	})
+}

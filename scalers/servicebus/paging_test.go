@@ -1,0 +1,104 @@
+package servicebus
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+const everyQueue = "queueName=q.* useRegex=true"
+
+func sumUpTo(n int) float64 { return float64(n * (n + 1) / 2) }
+
+func TestPagesThatShiftBetweenCalls(t *testing.T) {
+	for name, shift := range map[string]func(*azuresim.Namespace){
+		"created": func(bus *azuresim.Namespace) { bus.SetQueue("b", azuresim.Entity{}) },
+		"deleted": func(bus *azuresim.Namespace) { bus.Delete("a") },
+	} {
+		for _, way := range []string{"pattern", "names"} {
+			t.Run(name+"/"+way, func(t *testing.T) {
+				inScene(t, func(s *scene) {
+					requests := s.addQueues(110, 1)
+					s.bus.SetQueue("a", azuresim.Entity{})
+					read := func() {
+						if way == "names" {
+							s.wantFresh(s.burst(requests), requests)
+						} else if reading := s.wantCount(s.request(everyQueue), sumUpTo(110)); reading.Entities != 110 {
+							s.Errorf("it counted %d queues", reading.Entities)
+						}
+						time.Sleep(interval)
+					}
+					read()
+					// The first page is answered at once, and the second after the shift.
+					s.az.Inject(azuresim.Match{Kind: azuresim.List}, azuresim.Before(func(call azuresim.Call) {
+						if strings.Contains(call.Query, "skip=100") {
+							time.Sleep(latency)
+							shift(s.bus)
+						}
+					}).Times(2))
+					read()
+					read()
+				})
+			})
+		}
+	}
+}
+
+func TestAPatternFollowsItsQueues(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.addQueues(100, 1)
+		s.wantCount(s.request(everyQueue), sumUpTo(100))
+		s.addQueues(101, 1)
+		time.Sleep(interval)
+		s.wantCount(s.request(everyQueue), sumUpTo(101))
+
+		s.bus.Delete(nameOf(100))
+		s.bus.Delete(nameOf(99))
+		for _, gets := range []int{2, 0} { // each deletion is confirmed once
+			time.Sleep(interval)
+			before := s.az.Counts()
+			s.wantCount(s.request(everyQueue), sumUpTo(99))
+			if got := s.az.Counts().Since(before).Gets; got != gets {
+				s.Errorf("%d gets, want %d", got, gets)
+			}
+		}
+	})
+}
+
+func TestOneEntryWithoutCountsFailsOnlyItsOwnTriggers(t *testing.T) {
+	inScene(t, func(s *scene) {
+		requests := s.addQueues(4, 4)
+		s.poll(requests, interval, interval)
+		end := s.az.Inject(anyCall, azuresim.NoCounts(nameOf(0)))
+		for _, o := range s.poll(requests, interval, 70*time.Second).outcomes {
+			if o.trigger > 0 && (o.err != nil || o.Fault != nil) || o.err == nil && o.Count != float64(o.trigger+1) {
+				s.Fatalf("trigger %d got %+v, %v", o.trigger, o.Reading, o.err)
+			}
+		}
+		s.wantFailure(requests[0], fault.Throttled, "without message counts")
+		s.wantFailure(s.request(everyQueue), fault.Throttled, "without message counts")
+		s.wantCount(s.request("queueName=q0000[12] useRegex=true"), 5)
+
+		end()
+		time.Sleep(interval)
+		s.wantCount(s.request(everyQueue), 10)
+		s.wantCount(requests[0], 1)
+	})
+}
+
+func TestAListingWithoutEnd(t *testing.T) {
+	inScene(t, func(s *scene) {
+		page := "<feed><title>Queues</title>" + entryXML("q", countsXML("", 1, 0)) + strings.Repeat("<entry/>", pageSize) + "</feed>"
+		s.az.Inject(anyCall, azuresim.Respond(200, "application/atom+xml", page))
+		s.wantFailure(s.request(everyQueue), fault.Limit, fmt.Sprint("more than ", maxPages*pageSize))
+		before := s.az.Counts()
+		s.wantFailure(s.request(everyQueue), fault.Limit, "more than")
+		if calls := s.az.Counts().Since(before).Lists; calls > 0 {
+			s.Errorf("KEDA's retry cost %d calls", calls)
+		}
+	})
+}

@@ -1,0 +1,193 @@
+package servicebus
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/pkg/cloud"
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+func TestMain(m *testing.M) {
+	// The command line is parsed later, so it can choose another seed.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// scene is a reader and a simulated Azure, where worker has a role on the whole of bus.
+type scene struct {
+	testing.TB
+	az       *azuresim.Azure
+	bus      *azuresim.Namespace
+	worker   *identity
+	reader   *Reader
+	registry *prometheus.Registry
+	clientID int
+}
+
+// inScene runs a test on a fake clock. A goroutine that outlives the reader fails it.
+func inScene(t *testing.T, test func(*scene)) {
+	t.Helper()
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		t.Cleanup(func() { time.Sleep(time.Minute) }) // simulated calls and the SDK's timers run out
+		test(newScene(t))
+	})
+}
+
+func newScene(t testing.TB) *scene {
+	s := &scene{TB: t, az: azuresim.New(), registry: prometheus.NewRegistry()}
+	s.bus = s.az.AddNamespace("shop")
+	s.worker = s.newIdentity(azuresim.WholeNamespace)
+	s.reader = NewReader(t.Context(), Options{NewTransport: func() http.RoundTripper { return s.az.Transport() }, Metrics: s.registry})
+	return s
+}
+
+// identity signs in through the SDK and keeps its token, as the scaler's identities do.
+type identity struct {
+	*azuresim.Identity
+	az     *azuresim.Azure
+	scopes []string
+	token  chan azcore.AccessToken // a lock that the fake clock can wait on
+}
+
+// newIdentity has the role Data Receiver on each of the scopes.
+func (s *scene) newIdentity(scopes ...string) *identity {
+	s.clientID++
+	id := &identity{s.az.AddIdentity(fmt.Sprintf("%08d-0000-4000-8000-000000000000", s.clientID)), s.az, scopes, make(chan azcore.AccessToken, 1)}
+	id.AddSecret("secret")
+	id.token <- azcore.AccessToken{}
+	for _, scope := range scopes {
+		s.bus.Grant(id.Identity, azuresim.DataReceiver, scope)
+	}
+	return id
+}
+
+func (i *identity) dropToken() {
+	<-i.token
+	i.token <- azcore.AccessToken{}
+}
+
+func (i *identity) String() string { return i.ClientID }
+
+func (i *identity) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	token := <-i.token
+	defer func() { i.token <- token }()
+	if time.Until(token.ExpiresOn) > time.Second {
+		return token, nil
+	}
+	sdk := must(azidentity.NewClientSecretCredential(azuresim.HomeTenant, i.ClientID, "secret", &azidentity.ClientSecretCredentialOptions{
+		ClientOptions:            azcore.ClientOptions{Transport: i.az.Client(), Retry: policy.RetryOptions{MaxRetries: -1}},
+		DisableInstanceDiscovery: true,
+	}))
+	token, err := sdk.GetToken(ctx, options)
+	switch {
+	case err == nil:
+		return token, nil
+	case strings.Contains(err.Error(), "AADSTS7000215"):
+		return token, fault.SignIn.Errorf("the secret is wrong")
+	default:
+		return token, fault.Unavailable.Errorf("Entra ID is down")
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// metadataOf reads pairs of key=value that spaces separate.
+func metadataOf(pairs string) map[string]string {
+	metadata := map[string]string{}
+	for pair := range strings.SplitSeq(pairs, " ") {
+		if key, value, ok := strings.Cut(pair, "="); ok {
+			metadata[key] = value
+		}
+	}
+	return metadata
+}
+
+func triggerOf(pairs string) Trigger {
+	return must(must(ParseTrigger(metadataOf(pairs))).Complete(nil))
+}
+
+// request asks as the worker, for the team "shop".
+func (s *scene) request(pairs string) Request {
+	return Request{Team: "shop", Credential: Credential{Host: s.bus.Host, Identity: s.worker}, Query: triggerOf(pairs).Query}
+}
+
+func (s *scene) withKey(request Request, connection string) Request {
+	request.Credential = must(Trigger{Query: request.Query}.Connect(connection, cloud.BuiltIn()))
+	return request
+}
+
+func nameOf(i int) string { return fmt.Sprintf("q%05d", i) }
+
+// addQueues creates n queues, the i-th with i+1 messages, and returns a request for each.
+func (s *scene) addQueues(n, teams int) []Request {
+	requests := make([]Request, n)
+	for i := range requests {
+		s.bus.SetQueue(nameOf(i), azuresim.Entity{Active: int64(i + 1)})
+		requests[i] = s.request("queueName=" + nameOf(i))
+		requests[i].Team = fmt.Sprint("team-", i%teams)
+	}
+	return requests
+}
+
+func (s *scene) wantCount(request Request, want float64) Reading {
+	s.Helper()
+	reading, err := s.reader.Read(s.Context(), request)
+	if err != nil || reading.Fault != nil || reading.Count != want {
+		s.Fatalf("%s gave %+v, %v; want a new reading of %v", request.Query, reading, err, want)
+	}
+	return reading
+}
+
+func (s *scene) wantFailure(request Request, reason fault.Reason, phrases ...string) {
+	s.Helper()
+	_, err := s.reader.Read(s.Context(), request)
+	wantFault(s, err, reason, phrases...)
+}
+
+func wantFault(t testing.TB, err error, reason fault.Reason, phrases ...string) {
+	t.Helper()
+	if fault.ReasonOf(err) != reason {
+		t.Fatalf("got %v (%s), want a failure of reason %s", err, fault.ReasonOf(err), reason)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			t.Fatalf("%q does not say %q", err, phrase)
+		}
+	}
+}
+
+// metric sums the series of a counter or gauge.
+func (s *scene) metric(name string) (sum float64) {
+	for _, family := range must(s.registry.Gather()) {
+		if family.GetName() == name {
+			for _, series := range family.GetMetric() {
+				sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
+			}
+		}
+	}
+	return sum
+}
