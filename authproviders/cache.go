@@ -9,10 +9,7 @@ import (
 	"github.com/azscaler/azscaler/pkg/fault"
 )
 
-const (
-	loadTimeout = 15 * time.Second
-	forgetAfter = 15 * time.Minute
-)
+const forgetAfter = 15 * time.Minute
 
 // lease is a value and how long it may be used.
 type lease[V any] struct {
@@ -29,6 +26,7 @@ type cache[K comparable, V any] struct {
 	life context.Context
 	// patience is how long a caller waits for a renewal before it takes the old value.
 	patience time.Duration
+	timeout  time.Duration // of one load
 
 	mu      sync.Mutex
 	entries map[K]*entry[V]
@@ -45,8 +43,8 @@ type entry[V any] struct {
 	started time.Time
 }
 
-func newCache[K comparable, V any](life context.Context, patience time.Duration) *cache[K, V] {
-	return &cache[K, V]{life: life, patience: patience, entries: map[K]*entry[V]{}}
+func newCache[K comparable, V any](life context.Context, patience, timeout time.Duration) *cache[K, V] {
+	return &cache[K, V]{life: life, patience: patience, timeout: timeout, entries: map[K]*entry[V]{}}
 }
 
 // get returns the value of a key. If Azure has rejected it, it is loaded again early, once per backoff.
@@ -64,7 +62,7 @@ func (c *cache[K, V]) get(ctx context.Context, key K, rejected bool, load func(c
 		go c.load(e, load)
 	}
 	if loading := e.loading; loading != nil {
-		if e.usable() {
+		if e.usable() && !rejected { // a rejected value is not worth hurrying back to
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithDeadline(ctx, e.started.Add(c.patience))
 			defer cancel()
@@ -93,7 +91,7 @@ func (e *entry[V]) usable() bool {
 
 // load outlives the request that began it, since others may be waiting too.
 func (c *cache[K, V]) load(e *entry[V], load func(context.Context) (lease[V], error)) {
-	ctx, cancel := context.WithTimeout(c.life, loadTimeout)
+	ctx, cancel := context.WithTimeout(c.life, c.timeout)
 	defer cancel()
 	loaded, err := load(ctx)
 

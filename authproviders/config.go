@@ -1,24 +1,15 @@
 package authproviders
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/yaml"
 
 	"github.com/azscaler/azscaler/pkg/cloud"
 )
-
-const maxConfigBytes = 1 << 20
 
 // Config says who may use which identity. Get one from [ParseConfig] or [DefaultConfig].
 type Config struct {
@@ -55,8 +46,8 @@ type PrivateCloud struct {
 	Name      string `json:"name"`
 	Authority string `json:"authority"`
 	Suffixes  struct {
-		ServiceBus string `json:"serviceBus"`
-		KeyVault   string `json:"keyVault"`
+		ServiceBus string `json:"serviceBus" yaml:"serviceBus"`
+		KeyVault   string `json:"keyVault" yaml:"keyVault"`
 	} `json:"suffixes"`
 }
 
@@ -65,45 +56,6 @@ func DefaultConfig() *Config {
 	return &Config{
 		OwnIdentity:        OwnIdentity{Namespaces: []string{"*"}},
 		WorkloadIdentities: WorkloadIdentities{Audience: "api://AzureADTokenExchange"},
-	}
-}
-
-// ParseConfig reads a config file, and reports all that is wrong with it.
-func ParseConfig(data []byte) (*Config, error) {
-	if len(data) > maxConfigBytes {
-		return nil, errors.New("the file is larger than 1 MiB; use patterns or a namespaceSelector instead of long lists")
-	}
-	if err := checkOneDocument(data); err != nil {
-		return nil, err
-	}
-	config := DefaultConfig()
-	if err := yaml.UnmarshalStrict(data, config); err != nil {
-		text := err.Error()
-		if _, cause, found := strings.Cut(text, "json: "); found {
-			text = cause + "; the keys are ownIdentity{namespaces, hosts}, grants[{identity, namespaces, namespaceSelector, hosts}], " +
-				"workloadIdentities{enabled, audience} and clouds[{name, authority, suffixes{serviceBus, keyVault}}]"
-		}
-		return nil, errors.New(text)
-	}
-	if err := config.normalise(); err != nil {
-		return nil, err
-	}
-	return config, nil
-}
-
-// checkOneDocument catches a second document, which the decoder would drop in silence.
-func checkOneDocument(data []byte) error {
-	decoder := yamlv3.NewDecoder(bytes.NewReader(data))
-	for first := true; ; first = false {
-		var document yamlv3.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case !first && document.Content[0].Tag != "!!null":
-			return fmt.Errorf("line %d starts a second YAML document; merge it into the first", document.Line)
-		}
 	}
 }
 
@@ -143,36 +95,4 @@ func (g *Grant) normalise(at string) error {
 		}
 	}
 	return errors.Join(problems...)
-}
-
-var namespacePattern = regexp.MustCompile(`^[a-z0-9*-]{1,63}$`)
-
-func namespacePatterns(at string, patterns []string) error {
-	var problems []error
-	for i, given := range patterns {
-		if patterns[i] = strings.ToLower(strings.TrimSpace(given)); !namespacePattern.MatchString(patterns[i]) {
-			problems = append(problems, fmt.Errorf("%s holds %q, but takes a namespace's name, in which * stands for any text", at, given))
-		}
-	}
-	return errors.Join(problems...)
-}
-
-func hostPatterns(at string, patterns []string) error {
-	const star = "0star0" // a stand-in that ParseHost accepts
-	var problems []error
-	for i, given := range patterns {
-		host, ok := cloud.ParseHost(strings.ReplaceAll(given, "*", star))
-		patterns[i] = strings.ReplaceAll(host, star, "*")
-		if !ok || !strings.ContainsAny(patterns[i], ".*") {
-			problems = append(problems, fmt.Errorf("%s holds %q, but takes a whole host name such as shop.servicebus.windows.net, in which * stands for any text", at, given))
-		}
-	}
-	return errors.Join(problems...)
-}
-
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name) // normalise leaves no malformed pattern
-		return matched
-	})
 }

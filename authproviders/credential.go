@@ -48,14 +48,15 @@ func (c Credential) signIn(ctx context.Context) (lease[azcore.AccessToken], erro
 		soonest = 30 * time.Second
 		skew    = 5 * time.Second
 	)
-	sdk, presented, err := c.resolver.sdkCredential(ctx, c.who)
+	x := &exchange{transport: c.resolver.transport}
+	sdk, presented, err := c.resolver.sdkCredential(ctx, c.who, x.clientOptions())
 	if err != nil {
 		return lease[azcore.AccessToken]{}, err
 	}
 	token, err := sdk.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{c.scope}})
 	switch {
 	case err != nil:
-		err = explainSignIn(c.who, presented, err)
+		err = explainSignIn(c.who, presented, x)
 	case time.Until(token.ExpiresOn) <= skew:
 		err = fault.SignIn.Errorf("sign-in as %s gave a token that has already expired; check the node's clock", c.who)
 	}
@@ -81,8 +82,7 @@ func resultOf(err error) string {
 }
 
 // sdkCredential also returns what a federated sign-in will present.
-func (r *Resolver) sdkCredential(ctx context.Context, who identity) (azcore.TokenCredential, Assertion, error) {
-	options := r.sdk
+func (r *Resolver) sdkCredential(ctx context.Context, who identity, options azcore.ClientOptions) (azcore.TokenCredential, Assertion, error) {
 	options.Cloud.ActiveDirectoryAuthorityHost = "https://" + who.cloud.Authority + "/"
 	switch who.provider {
 	case Managed:

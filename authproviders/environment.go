@@ -33,7 +33,8 @@ func ReadEnvironment(lookUp func(string) string, config *Config) (Environment, e
 	own := &e.own
 	if path := getenv("AZURE_CLIENT_CERTIFICATE_PATH"); path != "" {
 		chain := strings.ToLower(getenv("AZURE_CLIENT_SEND_CERTIFICATE_CHAIN"))
-		own.certificate = certificateFile{path, lookUp("AZURE_CLIENT_CERTIFICATE_PASSWORD"), chain == "true" || chain == "1"}
+		password := strings.TrimRight(lookUp("AZURE_CLIENT_CERTIFICATE_PASSWORD"), "\r\n") // a space may belong to it
+		own.certificate = certificateFile{path, password, chain == "true" || chain == "1"}
 		_, _, err := own.certificate.read()
 		problems = append(problems, err)
 	}

@@ -1,76 +1,72 @@
 package authproviders
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/azscaler/azscaler/pkg/fault"
 )
 
-// explainSignIn turns the SDK's page of text into a cause and its fix. It takes
-// nothing from a reply but its status and code, since a reply can echo a secret.
-func explainSignIn(who identity, presented Assertion, err error) error {
+// explainSignIn names the cause and the fix. It takes nothing from a reply but its status and code.
+func explainSignIn(who identity, presented Assertion, x *exchange) error {
 	server := who.cloud.Authority
 	if who.provider == Managed {
 		server = "the node's identity endpoint"
 	}
-	failed, ok := errors.AsType[*azidentity.AuthenticationFailedError](err)
-	if !ok || failed.RawResponse == nil {
-		return fault.Unavailable.Errorf("sign-in as %s failed: no usable answer from %s: %s", who, server, networkCause(err))
+	failed := func(reason fault.Reason, format string, args ...any) error {
+		return reason.Errorf("sign-in as %s failed: %s", who, fmt.Sprintf(format, args...))
 	}
-	status := failed.RawResponse.StatusCode
-	if who.provider == Managed {
-		return explainManaged(who, status)
-	}
-	var reply struct {
+	reply := lastReply[struct {
 		Codes []int  `json:"error_codes"`
 		Name  string `json:"error"`
-	}
-	body, _ := runtime.Payload(failed.RawResponse)
-	_ = json.Unmarshal(body, &reply) // a reply that is not Entra ID's is told by its empty fields
+	}](x)
 	switch {
-	case status == http.StatusTooManyRequests:
-		return fault.Throttled.Errorf("sign-in as %s failed: %s is throttling; azscaler backs off and keeps trying", who, server)
-	case status >= http.StatusInternalServerError || reply.Name == "":
-		return fault.Unavailable.Errorf("sign-in as %s failed: %s answered HTTP %d; azscaler keeps trying", who, server, status)
+	case x.err != nil:
+		return failed(fault.Unavailable, "no usable answer from %s: %s", server, fault.Network(x.err))
+	case x.status == 0:
+		return failed(fault.SignIn, "the Azure SDK sent no request; check the client ID, the tenant and the AZURE_* variables of azscaler's pod")
+	case x.status == http.StatusOK:
+		return failed(fault.Unavailable, "the answer from %s was not a sign-in service's; is a proxy or firewall answering instead?", server)
+	case x.status == http.StatusTooManyRequests:
+		return failed(fault.Throttled, "%s is throttling; azscaler backs off and keeps trying", server)
+	case who.provider == Managed:
+		return explainManaged(who, x.status)
+	case x.status >= http.StatusInternalServerError, reply.Name == "", reply.Name == "temporarily_unavailable":
+		return failed(fault.Unavailable, "%s answered HTTP %d; azscaler keeps trying", server, x.status)
 	case len(reply.Codes) == 0: // AD FS has no codes
-		return fault.SignIn.Errorf("sign-in as %s failed: %s refused it with HTTP %d; check the client ID and its secret or certificate", who, server, status)
+		return failed(fault.SignIn, "%s refused it with HTTP %d; check the client ID and its secret or certificate", server, x.status)
 	default:
 		return explainCode(who, presented, reply.Codes[0])
 	}
-}
-
-// networkCause is fault.Network, except for a reply that the SDK could not decode and so quotes whole.
-func networkCause(err error) string {
-	if text := err.Error(); strings.Contains(text, "json decode error") || strings.Contains(text, "unmarshal") {
-		return "the reply was not JSON; is a proxy answering instead?"
-	}
-	return fault.Network(err)
 }
 
 func explainCode(who identity, presented Assertion, code int) error {
 	refused := func(reason fault.Reason, cause, fix string) error {
 		return reason.Errorf("sign-in as %s failed: %s (AADSTS%d). %s", who, cause, code, fix)
 	}
-	noMatch := fmt.Sprintf("no federated credential matches subject %q, issuer %q, audience %q", presented.Subject, presented.Issuer, presented.Audience)
+	noMatch := func(remark string) error {
+		values := fmt.Sprintf("subject %q, issuer %q, audience %q", presented.Subject, presented.Issuer, presented.Audience)
+		err := refused(fault.SignIn, "no federated credential matches "+values+remark, federate(who, presented))
+		if len(err.Error()) <= fault.MaxBytes {
+			return err
+		}
+		// The command repeats all three, and is no use once it is cut.
+		return refused(fault.SignIn, "no federated credential matches the subject, issuer and audience that follow"+remark, federate(who, presented))
+	}
 	switch code {
 	case 700211:
-		return LinkIssuer.broken(refused(fault.SignIn, noMatch+": the issuer differs, and even a final slash counts", federate(who, presented)))
+		return LinkIssuer.broken(noMatch(": the issuer differs, and even a final slash counts"))
 	case 700212:
-		return LinkFederatedCredential.broken(refused(fault.SignIn, noMatch+": the audience differs", federate(who, presented)))
+		return LinkFederatedCredential.broken(noMatch(": the audience differs"))
 	case 7002138:
-		return LinkFederatedCredential.broken(refused(fault.SignIn, noMatch+": the subject differs in letter case", federate(who, presented)))
+		return LinkFederatedCredential.broken(noMatch(": the subject differs in letter case"))
 	case 70021:
-		return LinkFederatedCredential.broken(refused(fault.SignIn, noMatch+"; a new one can take minutes to apply", federate(who, presented)))
+		return LinkFederatedCredential.broken(noMatch("; a new one can take minutes to apply"))
 	case 700213, 70025:
-		return LinkFederatedCredential.broken(refused(fault.SignIn, noMatch, federate(who, presented)))
+		return LinkFederatedCredential.broken(noMatch(""))
 	case 90061, 50166, 501661:
 		return LinkIssuer.broken(refused(fault.Unavailable, fmt.Sprintf("Entra ID could not fetch the keys of issuer %q", presented.Issuer),
 			"If this lasts, make its /.well-known/openid-configuration public; on AKS: az aks update --enable-oidc-issuer"))

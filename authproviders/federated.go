@@ -53,7 +53,7 @@ func (r *Resolver) assertion(ctx context.Context, who identity) (token string, s
 }
 
 func readTokenFile(path string) (string, error) {
-	token, err := readText(path)
+	token, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", LinkPodLabel.broken(fault.Token.Errorf("the token file %s does not exist; "+
 			`the pod needs the label azure.workload.identity/use: "true" when it is created: `+
@@ -62,5 +62,5 @@ func readTokenFile(path string) (string, error) {
 	if err != nil {
 		return "", fault.Token.Errorf("the token file cannot be read: %w", err)
 	}
-	return string(token), nil
+	return strings.TrimSpace(string(token)), nil
 }

@@ -17,7 +17,7 @@ type Use struct {
 	Host      string
 
 	OtherCloud bool // the host is outside the scaler's cloud
-	// Labels gives the namespace's labels. It is called only if a selector decides.
+	// Labels gives the namespace's labels. It is called only if a selector decides; without it, none admits.
 	Labels func() (map[string]string, error)
 }
 
@@ -30,7 +30,7 @@ func (c *Config) Admit(use Use) error {
 	}
 	var labelsErr error
 	for _, grant := range c.Grants {
-		if !strings.EqualFold(grant.Identity, use.Identity) {
+		if normalID(grant.Identity) != normalID(use.Identity) {
 			continue
 		}
 		admitted, err := grant.admits(use)
@@ -49,7 +49,7 @@ func (c *Config) Admit(use Use) error {
 }
 
 func (g Grant) admits(use Use) (bool, error) {
-	if named := matchesAny(g.Namespaces, use.Namespace); named || g.selector == nil {
+	if named := matchesAny(g.Namespaces, use.Namespace); named || g.selector == nil || use.Labels == nil {
 		return named, nil
 	}
 	found, err := use.Labels()

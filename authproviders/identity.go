@@ -6,6 +6,7 @@ import (
 
 	"github.com/azscaler/azscaler/pkg/cloud"
 	"github.com/azscaler/azscaler/pkg/fault"
+	"github.com/azscaler/azscaler/pkg/keda"
 )
 
 // identity is everything that shapes a sign-in. It is the key of cached tokens,
@@ -67,6 +68,10 @@ func (s *Resolution) admit(ctx context.Context, who identity, host string) error
 }
 
 func (e Environment) federatedIdentity(claim Claim, in cloud.Cloud) (identity, error) {
+	if e.own.provider == ServicePrincipal {
+		return identity{}, fault.Token.Errorf("provider azure-workload needs a token file, but azscaler signs in as a service principal; "+
+			"to use that, set podIdentity.provider: none and give the authentication the annotation %s: azure", keda.ProviderAnnotation)
+	}
 	if e.own.provider != Federated {
 		return identity{}, LinkPodLabel.broken(fault.Token.Errorf("provider azure-workload needs a token file, and azscaler's pod has none " +
 			`(AZURE_FEDERATED_TOKEN_FILE is not set); the pod needs the label azure.workload.identity/use: "true" when it is created: ` +

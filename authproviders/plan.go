@@ -3,7 +3,7 @@ package authproviders
 import (
 	"cmp"
 	"errors"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/azscaler/azscaler/pkg/cloud"
@@ -56,6 +56,9 @@ func check(auth *keda.Authentication) (plan Plan, err error) {
 	if source := unsupportedSource(spec); source != "" {
 		return Plan{}, errors.New(source + " is not supported; use podIdentity, secretTargetRef, configMapTargetRef, env or azureKeyVault")
 	}
+	if field := pastedValue(spec); field != "" {
+		return Plan{}, errors.New(field + " holds a value where a name belongs; keep the value in a Secret, and give the Secret's name and key in secretTargetRef")
+	}
 	annotation, annotated := auth.Annotations[keda.ProviderAnnotation]
 	if annotated && normalID(annotation) != "azure" {
 		return Plan{}, errors.New("the annotation " + keda.ProviderAnnotation + " takes only the value azure")
@@ -84,6 +87,22 @@ func unsupportedSource(spec keda.AuthenticationSpec) string {
 		return "gcpSecretManager"
 	case spec.FilePath != "":
 		return "filePath"
+	default:
+		return ""
+	}
+}
+
+// pastedValue finds a connection string that stands in place of a name, before a
+// "does not exist" can repeat it. No name in Kubernetes holds an equals sign.
+func pastedValue(spec keda.AuthenticationSpec) (field string) {
+	inKeyRef := func(ref keda.KeyParameter) bool { return strings.Contains(ref.Name+ref.Key, "=") }
+	switch {
+	case slices.ContainsFunc(spec.SecretTargetRef, inKeyRef):
+		return "secretTargetRef"
+	case slices.ContainsFunc(spec.ConfigMapTargetRef, inKeyRef):
+		return "configMapTargetRef"
+	case slices.ContainsFunc(spec.Env, func(ref keda.EnvParameter) bool { return strings.Contains(ref.Name, "=") }):
+		return "env"
 	default:
 		return ""
 	}
@@ -142,7 +161,7 @@ func checkVault(vault *keda.KeyVault, annotated bool) (host string, claim *Claim
 		return "", nil, errors.New("azureKeyVault.vaultUri must be the vault's address alone, such as https://shop.vault.azure.net")
 	}
 	for _, secret := range vault.Secrets {
-		if !vaultName.MatchString(strings.TrimSpace(secret.Name)) || !vaultName.MatchString(cmp.Or(strings.TrimSpace(secret.Version), "latest")) {
+		if !isVaultName(normalID(secret.Name)) || !isVaultName(cmp.Or(normalID(secret.Version), "latest")) {
 			return "", nil, errors.New("the name and version of each of azureKeyVault.secrets must be up to 127 letters, digits and dashes")
 		}
 	}
@@ -160,16 +179,3 @@ func checkVault(vault *keda.KeyVault, annotated bool) (host string, claim *Claim
 	}
 	return host, claim, nil
 }
-
-var (
-	isClientID   = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`).MatchString
-	isTenant     = regexp.MustCompile(`^[0-9a-z][0-9a-z.-]{0,252}$`).MatchString
-	isResourceID = regexp.MustCompile(`^/subscriptions/[0-9a-f-]{36}/resourcegroups/[\pL\pN_.()-]{1,90}` +
-		`/providers/microsoft\.managedidentity/userassignedidentities/[0-9a-z_-]{1,128}$`).MatchString
-	vaultName = regexp.MustCompile(`^[0-9A-Za-z-]{1,127}$`)
-)
-
-func isManagedID(id string) bool { return id == System || isClientID(id) || isResourceID(id) }
-
-// normalID gives an ID its one spelling. Azure ignores case, so grants and caches must too.
-func normalID(id string) string { return strings.ToLower(strings.TrimSpace(id)) }

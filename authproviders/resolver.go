@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
@@ -35,7 +34,7 @@ type Resolver struct {
 	store            *keda.Store
 	environment      Environment
 	config           atomic.Pointer[Config]
-	sdk              azcore.ClientOptions
+	transport        http.RoundTripper
 	clusterNamespace string
 	tokenRequests    *prometheus.CounterVec
 
@@ -47,18 +46,23 @@ type Resolver struct {
 
 // NewResolver returns a resolver that works until ctx ends.
 func NewResolver(ctx context.Context, options Options) *Resolver {
-	const patience = 2 * time.Second
+	const (
+		patience = 2 * time.Second
+		// A vault read may wait for a sign-in, and that for the API server. The
+		// innermost must give up first, so that the error names the one that hangs.
+		signInTimeout = 15 * time.Second
+		readTimeout   = 20 * time.Second
+	)
 	r := &Resolver{
 		store:            options.Store,
 		environment:      options.Environment,
+		transport:        options.Transport,
 		clusterNamespace: options.ClusterObjectNamespace,
-		// The caches retry, with a backoff that all callers share.
-		sdk: azcore.ClientOptions{Transport: guardedClient{options.Transport}, Retry: policy.RetryOptions{MaxRetries: -1}},
 
-		tokens:       newCache[tokenKey, azcore.AccessToken](ctx, 0),
-		vaultSecrets: newCache[vaultKey, string](ctx, patience),
-		objects:      newCache[objectKey, map[string]string](ctx, patience),
-		pods:         newCache[keda.Target, keda.Pod](ctx, patience),
+		tokens:       newCache[tokenKey, azcore.AccessToken](ctx, 0, signInTimeout),
+		vaultSecrets: newCache[vaultKey, string](ctx, patience, readTimeout),
+		objects:      newCache[objectKey, map[string]string](ctx, patience, readTimeout),
+		pods:         newCache[keda.Target, keda.Pod](ctx, patience, readTimeout),
 	}
 	r.SetConfig(options.Config)
 
@@ -136,16 +140,4 @@ func (s *Resolution) Credential(ctx context.Context, host string, in cloud.Cloud
 	}
 	credential := Credential{s.resolver, who, serviceBusScope(in)}
 	return credential, s.traceSignIn(ctx, credential)
-}
-
-// guardedClient follows no redirect, and reads no endless reply.
-type guardedClient struct{ transport http.RoundTripper }
-
-func (c guardedClient) Do(request *http.Request) (*http.Response, error) {
-	const maxReplyBytes = 1 << 20
-	response, err := c.transport.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
-	}
-	return response, err
 }

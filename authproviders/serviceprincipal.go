@@ -3,8 +3,9 @@ package authproviders
 import (
 	"context"
 	"crypto"
+	"crypto/rsa"
 	"crypto/x509"
-	"os"
+	"errors"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
@@ -19,11 +20,14 @@ type certificateFile struct {
 }
 
 func (f certificateFile) read() ([]*x509.Certificate, crypto.PrivateKey, error) {
-	data, err := os.ReadFile(f.path)
+	data, err := readFile(f.path)
 	if err != nil {
 		return nil, nil, fault.Token.Errorf("AZURE_CLIENT_CERTIFICATE_PATH cannot be read: %w", err)
 	}
 	chain, key, err := azidentity.ParseCertificates(data, []byte(f.password))
+	if _, isRSA := key.(*rsa.PrivateKey); err == nil && !isRSA {
+		err = errors.New("its key is of another kind")
+	}
 	if err != nil {
 		return nil, nil, fault.Token.Errorf("%s (AZURE_CLIENT_CERTIFICATE_PATH) must hold a certificate and its RSA key, as unencrypted PEM or as PKCS#12: %w", f.path, err)
 	}

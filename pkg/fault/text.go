@@ -11,9 +11,19 @@ import (
 	"unicode/utf8"
 )
 
+// MaxBytes is the longest text that reaches an Event whole, beside the words that KEDA adds.
+const MaxBytes = 840
+
 // Network says why a request got no answer. It leaves out URLs, which can hold
 // secrets, and ports, which would make one fault read differently each time.
 func Network(err error) string {
+	if strings.Contains(err.Error(), "proxyconnect") {
+		return "the proxy in HTTPS_PROXY failed: " + networkCause(err)
+	}
+	return networkCause(err)
+}
+
+func networkCause(err error) string {
 	// Some SDKs flatten the errors they wrap, so the text is checked as well as the type.
 	text := err.Error()
 	timeout, isNet := errors.AsType[net.Error](err)
@@ -26,16 +36,18 @@ func Network(err error) string {
 		return "the name does not resolve; check its spelling"
 	case strings.HasSuffix(text, io.EOF.Error()), strings.Contains(text, "connection reset"), strings.Contains(text, "broken pipe"):
 		return "the connection was dropped"
+	case notHTTP.MatchString(text):
+		return "the answer was not valid HTTP"
+	default:
+		return Detail(text[strings.LastIndex(text, ": ")+1:])
 	}
-	cause := text[strings.LastIndex(text, ": ")+1:]
-	if strings.Contains(text, "proxyconnect") {
-		cause = "the proxy in HTTPS_PROXY failed:" + cause
-	}
-	return Detail(cause)
 }
 
+// notHTTP matches the errors in which net/http quotes a reply, which can echo a secret.
+var notHTTP = regexp.MustCompile(`malformed|transport connection broken|failed to parse Location`)
+
 // perCall matches the start of what Azure appends to tell one call from another.
-var perCall = regexp.MustCompile(`(?is)\s*(tracking ?id|trace id|correlation id|timestamp|reference)\s*:.*`)
+var perCall = regexp.MustCompile(`(?is)\s*\b(tracking ?id|trace id|correlation id|timestamp|reference)\s*:.*`)
 
 // Detail turns another system's message into one short line that is the same
 // each time the fault repeats.
@@ -54,7 +66,10 @@ func Shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	keep := max(limit-len(gap), 0) / 2
+	if limit < len(gap) {
+		return ""
+	}
+	keep := (limit - len(gap)) / 2
 	head, tail := keep, len(text)-keep
 	for !utf8.RuneStart(text[head]) {
 		head--

@@ -1,12 +1,13 @@
 package keda
 
 import (
+	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/azscaler/azscaler/pkg/fault"
 )
@@ -43,7 +44,7 @@ func (s *Store) ConfigMap(ctx context.Context, namespace, name string) (map[stri
 func (s *Store) Pod(ctx context.Context, target Target) (Pod, error) {
 	resource, name := target.Resource, describe(target.Kind, target.Namespace, target.Name)
 	// These become part of a URL, and the client checks none of them.
-	if strings.ContainsAny(resource.Group+resource.Version+resource.Resource, "/%?") || strings.Contains(resource.String(), "..") {
+	if !isName(cmp.Or(resource.Group, "core")) || !isName(resource.Version) || !isName(resource.Resource) {
 		return Pod{}, fault.Authentication.Errorf("the scale target %s has no valid apiVersion and kind; correct scaleTargetRef", name)
 	}
 	k := kind{target.Kind, resource, "add get on " + resource.GroupResource().String() + " to the chart value rbac.extraRules"}
@@ -60,6 +61,8 @@ func (s *Store) Pod(ctx context.Context, target Target) (Pod, error) {
 	}
 	return pod, nil
 }
+
+func isName(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
 
 // ServiceAccountAnnotations returns a ServiceAccount's annotations.
 func (s *Store) ServiceAccountAnnotations(ctx context.Context, namespace, name string) (map[string]string, error) {

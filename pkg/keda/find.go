@@ -3,6 +3,7 @@ package keda
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -86,6 +87,9 @@ func (r Request) findIn(objects []*Object) (Match, error) {
 			case found.Trigger.Authentication() != trigger.Authentication():
 				return Match{}, fault.Trigger.Errorf("two triggers of %s/%s have the same metadata but different authentications, and KEDA does not say which is asking; "+
 					"name each one's in the metadata key triggerAuthentication", r.Namespace, r.Name)
+			case !r.sameUnsent(found.Trigger.Metadata, trigger.Metadata):
+				return Match{}, fault.Trigger.Errorf("two triggers of %s/%s differ only in a *FromEnv key for which KEDA sent no value, so either may be asking; "+
+					"set that variable in the workload", r.Namespace, r.Name)
 			case found.Object != object:
 				found.Twin = object
 			}
@@ -111,4 +115,17 @@ func (r Request) matches(stored map[string]string) bool {
 		}
 	}
 	return shared == len(r.Metadata)
+}
+
+// sameUnsent reports whether two matching triggers agree on the keys that KEDA
+// dropped. If not, one could be answered from the other's variable.
+func (r Request) sameUnsent(a, b map[string]string) bool {
+	unsent := func(stored map[string]string) map[string]string {
+		rest := maps.Clone(stored)
+		for key := range r.Metadata {
+			delete(rest, key)
+		}
+		return rest
+	}
+	return maps.Equal(unsent(a), unsent(b))
 }

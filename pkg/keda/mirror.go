@@ -50,7 +50,7 @@ func newMirror[T any](ctx context.Context, client dynamic.Interface, log *slog.L
 	// Both setters fail only on an informer that has started.
 	_ = m.informer.SetTransform(func(object any) (any, error) {
 		if raw, ok := object.(*unstructured.Unstructured); ok {
-			// An error here would stop the whole list. One that stays raw is a miss, and is explained by fetch.
+			// An error here would stop the whole list. One that stays raw is explained when it is asked for.
 			if decoded, err := decode[T](raw); err == nil {
 				return decoded, nil
 			}
@@ -91,8 +91,12 @@ func mirrored[T any](ctx context.Context, m *mirror, namespace, name string) (*T
 		return nil, err
 	}
 	stored, _, _ := m.informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())
-	if object, ok := stored.(*T); ok {
+	switch object := stored.(type) {
+	case *T:
 		return object, nil
+	case *unstructured.Unstructured:
+		return decode[T](object)
+	default:
+		return nil, m.kind.missing(namespace, name)
 	}
-	return nil, m.kind.missing(namespace, name)
 }

@@ -33,6 +33,8 @@ type Bed struct {
 	Env      map[string]string
 	Registry *prometheus.Registry
 	Chain    *chain.Chain // set by Start
+	// Intercept, if set, may answer a request in place of Azure. It returns nil, nil to let it pass.
+	Intercept func(*http.Request) (*http.Response, error)
 
 	t testing.TB
 }
@@ -80,10 +82,24 @@ func (b *Bed) Start(config string) {
 	b.Chain, err = chain.New(b.t.Context(), chain.Options{
 		Store: store, Config: b.Config(config), Metrics: b.Registry,
 		Getenv:       func(name string) string { return b.Env[name] },
-		NewTransport: func() http.RoundTripper { return b.Azure.Transport() },
+		NewTransport: func() http.RoundTripper { return intercepted{b.Azure.Transport(), b} },
 	})
 	must(b.t, err)
 	must(b.t, store.Ready(b.t.Context()))
+}
+
+type intercepted struct {
+	*azuresim.Transport
+	bed *Bed
+}
+
+func (i intercepted) RoundTrip(request *http.Request) (*http.Response, error) {
+	if i.bed.Intercept != nil {
+		if response, err := i.bed.Intercept(request); response != nil || err != nil {
+			return response, err
+		}
+	}
+	return i.Transport.RoundTrip(request)
 }
 
 // Config parses a config that must be good.

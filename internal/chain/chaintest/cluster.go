@@ -3,7 +3,9 @@ package chaintest
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,6 +31,8 @@ func init() {
 type Cluster struct {
 	Client *fake.FakeDynamicClient
 	t      testing.TB
+
+	failures sync.Map // "verb resource" to error
 }
 
 func newCluster(t testing.TB, issuer *azuresim.Issuer) *Cluster {
@@ -44,7 +48,27 @@ func newCluster(t testing.TB, issuer *azuresim.Issuer) *Cluster {
 		token := issuer.Token(action.GetNamespace(), request.GetName(), audiences[0], time.Duration(seconds)*time.Second)
 		return true, request, unstructured.SetNestedField(request.Object, token, "status", "token")
 	})
-	return &Cluster{client, t}
+	c := &Cluster{Client: client, t: t}
+	client.PrependReactor("*", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		for _, resource := range []string{action.GetResource().Resource, "*"} {
+			if err, found := c.failures.Load(action.GetVerb() + " " + resource); found {
+				return true, nil, err.(error)
+			}
+		}
+		return false, nil, nil
+	})
+	return c
+}
+
+// Fail answers get, list or create on a resource, or on "*", with an error until mend is called.
+func (c *Cluster) Fail(verb, resource string, err error) (mend func()) {
+	c.failures.Store(verb+" "+resource, err)
+	return func() { c.failures.Delete(verb + " " + resource) }
+}
+
+// Forbid is Fail for a missing permission.
+func (c *Cluster) Forbid(verb, resource string) (mend func()) {
+	return c.Fail(verb, resource, apierrors.NewForbidden(schema.GroupResource{Resource: resource}, "", errors.New("no rule allows it")))
 }
 
 func resourceOf(apiVersion, kind string) schema.GroupVersionResource {
@@ -78,6 +102,19 @@ func (c *Cluster) Secret(namespace, name, key, value string) {
 	c.t.Helper()
 	c.Apply(`{apiVersion: v1, kind: Secret, metadata: {namespace: %q, name: %q}, data: {%q: %q}}`,
 		namespace, name, key, base64.StdEncoding.EncodeToString([]byte(value)))
+}
+
+// Deployment applies one whose pod spec is flow-style YAML.
+func (c *Cluster) Deployment(namespace, name, pod string) {
+	c.t.Helper()
+	c.Apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %q, name: %q}, spec: {template: {spec: %s}}}`, namespace, name, pod)
+}
+
+// ServiceAccount applies one that is annotated with a client ID.
+func (c *Cluster) ServiceAccount(namespace, name, clientID string) {
+	c.t.Helper()
+	c.Apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: %q, name: %q, annotations: {azure.workload.identity/client-id: %q}}}`,
+		namespace, name, clientID)
 }
 
 // Authentication applies a TriggerAuthentication whose spec is flow-style YAML.

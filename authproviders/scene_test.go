@@ -1,0 +1,52 @@
+package authproviders_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/azscaler/azscaler/internal/chain/chaintest"
+)
+
+type bed = chaintest.Bed
+
+const (
+	teamID      = "0000000a-0000-4000-8000-000000000000"
+	otherTenant = "33333333-0000-4000-8000-000000000000"
+
+	asTeam        = `{podIdentity: {provider: azure-workload, identityId: ` + teamID + `}}`
+	asNode        = chaintest.Annotated + `{podIdentity: {provider: none}}`
+	openedByOwn   = `podIdentity: {provider: azure-workload}`
+	withWorkloads = `workloadIdentities: {enabled: true}`
+)
+
+func writeFile(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// savedForms are the ways in which editors and shells save a text.
+func savedForms(text string) map[string]string {
+	var crlf, littleEndian, bigEndian []byte
+	for _, c := range []byte(text) {
+		if c == '\n' {
+			crlf = append(crlf, '\r')
+		}
+		crlf = append(crlf, c)
+	}
+	for _, c := range crlf {
+		littleEndian, bigEndian = append(littleEndian, c, 0), append(bigEndian, 0, c)
+	}
+	return map[string]string{
+		"as it is":                text,
+		"with a final blank line": text + "\n\n",
+		"with CRLF":               string(crlf) + "\r\n",
+		"with a byte-order mark":  "\ufeff" + text,
+		"by PowerShell":           "\xff\xfe" + string(littleEndian),
+		"in big-endian UTF-16":    "\xfe\xff" + string(bigEndian),
+	}
+}

@@ -1,0 +1,129 @@
+package authproviders_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/internal/chain/chaintest"
+	"github.com/azscaler/azscaler/pkg/fault"
+	"github.com/azscaler/azscaler/pkg/keda"
+)
+
+func TestWorkloadSignsInAsItself(t *testing.T) {
+	for _, row := range []struct{ name, apiVersion, kind, names, account string }{
+		{"a Deployment", "apps/v1", "Deployment", "serviceAccountName: api,", "api"},
+		{"a StatefulSet", "apps/v1", "StatefulSet", "serviceAccountName: api,", "api"},
+		{"a custom resource", "argoproj.io/v1alpha1", "Rollout", "serviceAccountName: api,", "api"},
+		{"the deprecated field", "apps/v1", "Deployment", "serviceAccount: api,", "api"},
+		{"no account named", "apps/v1", "Deployment", "", "default"},
+	} {
+		chaintest.Run(t, row.name, func(t *testing.T, b *bed) {
+			b.Identity(teamID).Federate(b.Issuer.URL, azuresim.Subject("shop", row.account))
+			b.ServiceAccount("shop", row.account, teamID)
+			b.Apply(`{apiVersion: %s, kind: %s, metadata: {namespace: shop, name: api}, spec: {template: {spec: {%s containers: [{name: api}]}}}}`,
+				row.apiVersion, row.kind, row.names)
+			request := b.Orders("shop", chaintest.WorkloadIdentity)
+			b.Apply(`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {namespace: shop, name: worker}, spec: {
+				scaleTargetRef: {apiVersion: %s, kind: %s, name: api},
+				triggers: [{type: external, metadata: {namespace: acme, queueName: orders}, authenticationRef: {name: auth}}]}}`, row.apiVersion, row.kind)
+			b.Start(withWorkloads)
+			b.WantBacklog(request)
+			wantReadAs(t, b, teamID, azuresim.HomeTenant, azuresim.Subject("shop", row.account))
+		})
+	}
+
+	chaintest.Run(t, "a ScaledJob", func(t *testing.T, b *bed) {
+		b.Identity(teamID).Federate(b.Issuer.URL, azuresim.Subject("shop", "batch"))
+		b.ServiceAccount("shop", "batch", teamID)
+		b.Authentication("shop", "auth", chaintest.WorkloadIdentity)
+		b.Start(withWorkloads)
+		b.WantBacklog(b.Trigger(keda.ScaledJob, "shop", "batch", "auth", map[string]string{"namespace": "acme", "queueName": "orders"}))
+		wantReadAs(t, b, teamID, azuresim.HomeTenant, azuresim.Subject("shop", "batch"))
+	})
+
+	chaintest.Run(t, "the account names another tenant", func(t *testing.T, b *bed) {
+		tenant := b.Azure.AddTenant(azuresim.Public, otherTenant)
+		identity, bus := tenant.AddIdentity(teamID), tenant.AddNamespace("partner")
+		bus.SetQueue("orders", azuresim.Entity{Active: chaintest.Backlog})
+		bus.Grant(identity, azuresim.DataReceiver, "orders")
+		b.Worker("shop", identity)
+		b.Apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: shop, name: worker,
+			annotations: {azure.workload.identity/client-id: %s, azure.workload.identity/tenant-id: %s}}}`, teamID, otherTenant)
+		b.Start(withWorkloads)
+		b.WantBacklog(b.Orders("shop", chaintest.WorkloadIdentity, "namespace", "partner"))
+		wantReadAs(t, b, teamID, otherTenant, azuresim.Subject("shop", "worker"))
+	})
+}
+
+func TestWorkloadTokenIsShortAndForAzureAlone(t *testing.T) {
+	for config, audience := range map[string]string{
+		withWorkloads: "api://AzureADTokenExchange",
+		`workloadIdentities: {enabled: true, audience: api://own}`: "api://own",
+	} {
+		chaintest.Run(t, audience, func(t *testing.T, b *bed) {
+			b.Identity(teamID).AddFederation(azuresim.Federation{Issuer: b.Issuer.URL, Subject: azuresim.Subject("shop", "worker"), Audience: audience})
+			b.Worker("shop", b.Identity(teamID))
+			b.Start(config)
+			b.WantBacklog(b.Orders("shop", chaintest.WorkloadIdentity))
+
+			var asked []string
+			for _, action := range b.Client.Actions() {
+				if create, ok := action.(clienttesting.CreateActionImpl); ok {
+					asked = append(asked, fmt.Sprint(create.Object.(*unstructured.Unstructured).Object["spec"]))
+				}
+			}
+			if diff := cmp.Diff([]string{"map[audiences:[" + audience + "] expirationSeconds:600]"}, asked); diff != "" {
+				t.Errorf("token requests (-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestWorkloadIdentityNeverFallsBack(t *testing.T) {
+	for _, row := range []struct {
+		name   string
+		spoil  func(*bed)
+		reason fault.Reason
+		link   authproviders.Link
+		says   []string
+	}{
+		{"switched off", func(b *bed) { b.Chain.Resolver.SetConfig(b.Config("")) }, fault.Grant, "", []string{"workloadIdentities.enabled=true"}},
+		{"no workload", func(b *bed) { b.Delete("apps/v1", "Deployment", "shop", "worker") }, fault.Authentication, "", []string{"Deployment shop/worker does not exist"}},
+		{"no pod template", func(b *bed) { b.Deployment("shop", "worker", "{}") }, fault.Authentication, "", []string{"no pod template"}},
+		{
+			"no ServiceAccount", func(b *bed) { b.Delete("v1", "ServiceAccount", "shop", "worker") },
+			fault.Authentication, authproviders.LinkServiceAccount, []string{"kubectl create serviceaccount -n shop worker"},
+		},
+		{
+			"no annotation", func(b *bed) { b.ServiceAccount("shop", "worker", "") },
+			fault.Authentication, authproviders.LinkAnnotation, []string{"kubectl annotate serviceaccount -n shop worker", "client-id="},
+		},
+		{"identityId contradicts the annotation", func(b *bed) {
+			b.Authentication("shop", "auth", `{podIdentity: {provider: azure-workload, identityOwner: workload, identityId: `+chaintest.OwnClientID+`}}`)
+		}, fault.Authentication, "", []string{chaintest.OwnClientID, teamID, "remove identityId"}},
+		{"a ScaledJob has the same name and trigger", func(b *bed) {
+			b.Trigger(keda.ScaledJob, "shop", "worker", "auth", map[string]string{"namespace": "acme", "queueName": "orders"})
+		}, fault.Trigger, "", []string{"ScaledObject shop/worker and ScaledJob shop/worker", "rename one"}},
+		{"no permission for the workload", func(b *bed) { b.Forbid("get", "deployments") }, fault.Permission, "", []string{"deployments.apps", "rbac.extraRules"}},
+		{"no permission for the account", func(b *bed) { b.Forbid("get", "serviceaccounts") }, fault.Permission, "", []string{"workloadIdentities.enabled=true"}},
+		{
+			"no permission for its token", func(b *bed) { b.Forbid("create", "serviceaccounts") },
+			fault.Permission, "", []string{"request a token for ServiceAccount shop/worker", "workloadIdentities.enabled=true"},
+		},
+	} {
+		chaintest.Run(t, row.name, func(t *testing.T, b *bed) {
+			b.Worker("shop", b.Identity(teamID))
+			request := b.Orders("shop", chaintest.WorkloadIdentity)
+			b.Start(withWorkloads)
+			row.spoil(b)
+			wantLink(t, b.WantLastingFault(request, row.reason, row.says...), row.link)
+			b.WantNoCallsSince(azuresim.Counts{})
+		})
+	}
+}
