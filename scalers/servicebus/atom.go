@@ -2,14 +2,19 @@ package servicebus
 
 import (
 	"bytes"
-	"encoding/xml"
 	"errors"
-	"io"
+	"html"
 	"strconv"
 	"strings"
+
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/xml"
 )
 
-const noCount = -1
+const (
+	noCount        = -1
+	maxDetailBytes = 4096
+)
 
 // entityState is what a reply says about a queue or subscription.
 type entityState struct {
@@ -36,99 +41,102 @@ type document struct {
 
 var errNotAtom = errors.New("not an Atom document")
 
-// decodeAtom reads a reply as it streams in, and keeps only the fields above. The
-// rest is most of it, and includes an entity's keys. A document cut short is an error.
-func decodeAtom(body io.Reader) (document, error) {
+// decodeAtom keeps only the fields above. The rest is most of a reply, and includes an
+// entity's keys. A document cut short is an error.
+//
+// It uses a lexer that does not allocate, because at the full budget
+// encoding/xml would spend over a tenth of a core on pages.
+func decodeAtom(body []byte) (document, error) {
 	const (
 		maxDepth   = 32
 		maxEntries = 10 * pageSize
 	)
 	var (
-		decoder = xml.NewDecoder(body)
-		doc     document
-		path    []string
-		text    []byte
+		lexer = xml.NewLexer(parse.NewInputBytes(body))
+		doc   document
+		open  path
+		text  []byte
 	)
-	// Service Bus writes UTF-8.
-	decoder.CharsetReader = func(string, io.Reader) (io.Reader, error) { return nil, errNotAtom }
 	for {
-		token, err := decoder.RawToken()
-		if _, malformed := errors.AsType[*xml.SyntaxError](err); malformed || errors.Is(err, io.EOF) {
-			err = errNotAtom
-		}
-		if err != nil {
-			return document{}, err
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			path, text = append(path, token.Name.Local), text[:0]
-			doc.open(path)
-			if len(path) > maxDepth || len(doc.entries) > maxEntries || doc.root != "feed" && doc.root != "entry" && doc.root != "Error" {
+		switch token, raw := lexer.Next(); token {
+		case xml.ErrorToken:
+			return document{}, errNotAtom
+		case xml.StartTagToken:
+			open, text = append(open, localName(lexer.Text())), text[:0]
+			doc.start(open)
+			if len(open) > maxDepth || len(doc.entries) > maxEntries || doc.root != "feed" && doc.root != "entry" && doc.root != "Error" {
 				return document{}, errNotAtom
 			}
-		case xml.CharData:
-			if len(text) < 4096 {
-				text = append(text, token...)
-			}
-		case xml.EndElement:
-			if len(path) == 0 || path[len(path)-1] != token.Name.Local {
+		case xml.TextToken, xml.CDATAToken:
+			text = append(text, lexer.Text()...)
+		case xml.EndTagToken, xml.StartTagCloseVoidToken:
+			if len(open) == 0 || !bytes.HasSuffix(raw, []byte(">")) || token == xml.EndTagToken && !bytes.Equal(open.last(), localName(lexer.Text())) {
 				return document{}, errNotAtom
 			}
-			doc.close(path, bytes.TrimSpace(text))
-			if path = path[:len(path)-1]; len(path) == 0 {
+			doc.end(open, bytes.TrimSpace(text))
+			if open = open[:len(open)-1]; len(open) == 0 {
 				return doc, nil
 			}
 		}
 	}
 }
 
-// withinEntry returns the part of a path from its entry on, or nil.
-func withinEntry(path []string) []string {
-	if path[0] == "feed" {
-		path = path[1:]
+// localName drops the prefix, which varies between replies.
+func localName(tag []byte) []byte { return tag[bytes.IndexByte(tag, ':')+1:] }
+
+// path names the elements that are open, outermost first.
+type path [][]byte
+
+func (p path) last() []byte { return p[len(p)-1] }
+
+// withinEntry returns the part of the path from its entry on, or nil.
+func (p path) withinEntry() path {
+	if string(p[0]) == "feed" {
+		p = p[1:]
 	}
-	if len(path) == 0 || path[0] != "entry" {
+	if len(p) == 0 || string(p[0]) != "entry" {
 		return nil
 	}
-	return path
+	return p
 }
 
-func (d *document) open(path []string) {
-	d.root = path[0]
-	if len(withinEntry(path)) == 1 {
+func (d *document) start(p path) {
+	if len(p) == 1 {
+		d.root = string(p[0])
+	}
+	if len(p.withinEntry()) == 1 {
 		d.entries = append(d.entries, entry{state: entityState{active: noCount, deadLetter: noCount, scheduled: noCount}})
 	}
 }
 
-func (d *document) close(path []string, text []byte) {
-	name := path[len(path)-1]
-	switch inner := withinEntry(path); {
+func (d *document) end(p path, text []byte) {
+	switch inner := p.withinEntry(); {
 	case inner != nil:
 		d.entries[len(d.entries)-1].set(inner, text)
-	case len(path) == 2 && name == "title":
+	case len(p) == 2 && string(p[1]) == "title":
 		d.title = string(text)
-	case len(path) == 2 && name == "Detail":
-		d.detail = string(text)
+	case len(p) == 2 && string(p[1]) == "Detail":
+		d.detail = html.UnescapeString(string(text[:min(len(text), maxDetailBytes)]))
 	}
 }
 
 // set takes one element of entry/content/…Description/CountDetails.
-func (e *entry) set(path []string, text []byte) {
-	switch depth, name := len(path), path[len(path)-1]; {
-	case depth == 2 && name == "title":
-		e.name = strings.ToLower(string(text))
-	case depth == 3 && path[1] == "content":
-		e.description = name
-	case depth == 4 && name == "Status":
+func (e *entry) set(p path, text []byte) {
+	switch depth, name := len(p), p.last(); {
+	case depth == 2 && string(name) == "title":
+		e.name = strings.ToLower(html.UnescapeString(string(text)))
+	case depth == 3 && string(p[1]) == "content":
+		e.description = string(name)
+	case depth == 4 && string(name) == "Status":
 		e.state.unreadable = string(text) == "Disabled" || string(text) == "ReceiveDisabled"
-	case depth == 4 && name == "RequiresSession":
+	case depth == 4 && string(name) == "RequiresSession":
 		e.state.requiresSession = string(text) == "true"
-	case depth != 5 || path[3] != "CountDetails":
-	case name == "ActiveMessageCount":
+	case depth != 5 || string(p[3]) != "CountDetails":
+	case string(name) == "ActiveMessageCount":
 		e.state.active = parseCount(text)
-	case name == "DeadLetterMessageCount":
+	case string(name) == "DeadLetterMessageCount":
 		e.state.deadLetter = parseCount(text)
-	case name == "ScheduledMessageCount":
+	case string(name) == "ScheduledMessageCount":
 		e.state.scheduled = parseCount(text)
 	}
 }

@@ -1,7 +1,6 @@
 package servicebus
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -33,6 +32,8 @@ func TestDecodeEntry(t *testing.T) {
 	}{
 		{"counts", "<MessageCount>3</MessageCount>" + countsXML("d2p1:", 1, 2), entityState{1, 2, noCount, false, false}},
 		{"indented", countsXML("", "\n 1\n", 2), entityState{1, 2, noCount, false, false}},
+		{"comment and CDATA", countsXML("", "1<!-- <a> --><![CDATA[0]]>", 2), entityState{10, 2, noCount, false, false}},
+		{"tags in an attribute", `<a b="/><Status>Disabled</Status>"/>` + countsXML("", 1, 2), entityState{1, 2, noCount, false, false}},
 		{"status and sessions", "<RequiresSession>true</RequiresSession><Status>Disabled</Status>" + countsXML("", 1, 2), entityState{1, 2, noCount, true, true}},
 		{"no counts", "<MessageCount>3</MessageCount>", entityState{noCount, noCount, noCount, false, false}},
 		{"counts out of place", "<Other><ActiveMessageCount>1</ActiveMessageCount></Other>", entityState{noCount, noCount, noCount, false, false}},
@@ -41,7 +42,7 @@ func TestDecodeEntry(t *testing.T) {
 		{"absurd count", countsXML("", int64(1)<<60, 2), uncounted},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			doc, err := decodeAtom(strings.NewReader("\uFEFF<?xml version=\"1.0\"?>\n" + entryXML("Orders", row.description)))
+			doc, err := decodeAtom([]byte("\uFEFF<?xml version=\"1.0\"?>\n" + entryXML("Orders", row.description)))
 			if want := []entry{{"orders", "QueueDescription", row.want}}; err != nil || !slices.Equal(doc.entries, want) {
 				t.Errorf("got %+v, %v; want %+v", doc, err, want)
 			}
@@ -56,7 +57,7 @@ func TestNotAtom(t *testing.T) {
 		"too many entries": "<feed>" + strings.Repeat("<entry/>", 1001) + "</feed>",
 		"other encoding":   `<?xml version="1.0" encoding="iso-8859-1"?><html></html>`,
 	} {
-		if _, err := decodeAtom(strings.NewReader(body)); !errors.Is(err, errNotAtom) {
+		if _, err := decodeAtom([]byte(body)); !errors.Is(err, errNotAtom) {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}
@@ -72,15 +73,15 @@ func TestAnyFeedIsReadWholeOrNotAtAll(t *testing.T) {
 			want = append(want, entry{name, "QueueDescription", state})
 		}
 		feed += "</feed>"
-		if doc, err := decodeAtom(strings.NewReader(feed)); err != nil || doc.title != "Queues" || !slices.Equal(doc.entries, want) {
+		if doc, err := decodeAtom([]byte(feed)); err != nil || doc.title != "Queues" || !slices.Equal(doc.entries, want) {
 			t.Fatalf("got %+v, %v; want %+v", doc, err, want)
 		}
 		cut := rapid.IntRange(0, len(feed)-1).Draw(t, "cut")
-		if doc, err := decodeAtom(strings.NewReader(feed[:cut])); !errors.Is(err, errNotAtom) {
+		if doc, err := decodeAtom([]byte(feed[:cut])); !errors.Is(err, errNotAtom) {
 			t.Fatalf("a feed cut short gave %+v, %v", doc, err)
 		}
 		damaged := feed[:cut] + rapid.StringMatching(`[<>/&"a]|</?entry/?>`).Draw(t, "damage") + feed[cut:]
-		if _, err := decodeAtom(strings.NewReader(damaged)); err != nil && !errors.Is(err, errNotAtom) {
+		if _, err := decodeAtom([]byte(damaged)); err != nil && !errors.Is(err, errNotAtom) {
 			t.Fatalf("a damaged feed gave %v", err)
 		}
 	})
@@ -100,7 +101,7 @@ func BenchmarkDecodePage(b *testing.B) {
 	b.SetBytes(int64(len(page)))
 	b.ReportAllocs()
 	for b.Loop() {
-		if doc, err := decodeAtom(bytes.NewReader(page)); len(doc.entries) != pageSize {
+		if doc, err := decodeAtom(page); len(doc.entries) != pageSize {
 			b.Fatal(err)
 		}
 	}

@@ -77,6 +77,7 @@ func TestStrangeReplies(t *testing.T) {
 		{"another feed", azuresim.Respond(200, atom, "<feed><title>News</title></feed>"), fault.Unavailable, "not Service Bus's"},
 		{"a proxy's 403", azuresim.Respond(403, "text/html", "<html>Blocked</html>"), fault.Access, "is a proxy or firewall answering"},
 		{"echoed signature", azuresim.Respond(401, atom, "<Error><Detail>Bad: SharedAccessSignature sr=a&amp;sig=b</Detail></Error>"), fault.Access, "(HTTP 401: Bad: …)"},
+		{"escaped words", azuresim.Respond(401, atom, "<Error><Detail>R&amp;D &#39;x&#39;</Detail></Error>"), fault.Access, "(HTTP 401: R&D 'x')"},
 		{"other tenant", azuresim.Respond(401, atom, "<Error><Detail>InvalidIssuer: Token issuer is invalid.</Detail></Error>"), fault.Access, "identityTenantId"},
 	} {
 		t.Run(row.name, func(t *testing.T) {

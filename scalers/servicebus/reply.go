@@ -67,10 +67,10 @@ func (takeReply) Do(request *policy.Request) (*http.Response, error) {
 }
 
 func readReply(op operation, response *http.Response) (document, error) {
-	body := http.MaxBytesReader(nil, response.Body, maxReplyBytes)
-	reply, err := decodeAtom(body)
+	var reply document
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplyBytes))
 	if err == nil {
-		_, _ = io.CopyN(io.Discard, body, 512) // reaching the end frees the connection for the next call
+		reply, err = decodeAtom(body)
 	}
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
 
