@@ -1,6 +1,7 @@
 package authproviders
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strings"
@@ -96,8 +97,11 @@ func explainCode(who identity, presented Assertion, code int) error {
 
 func federate(who identity, presented Assertion) string {
 	name := strings.NewReplacer(":", "-", ".", "-").Replace(strings.TrimPrefix(presented.Subject, "system:serviceaccount:"))
+	// A credential of the same name would be replaced, so each cluster needs a name of its own.
+	digest := sha256.Sum256([]byte(presented.Issuer + "\n" + presented.Subject))
+	name = fmt.Sprintf("%.40s-%x", name, digest[:4])
 	command := shellescape.QuoteCommand([]string{
-		"az", "identity", "federated-credential", "create", "--resource-group", "GROUP", "--identity-name", "IDENTITY", "--name", name[:min(len(name), 120)],
+		"az", "identity", "federated-credential", "create", "--resource-group", "GROUP", "--identity-name", "IDENTITY", "--name", name,
 		"--issuer", presented.Issuer, "--subject", presented.Subject, "--audiences", presented.Audience,
 	})
 	if who.provider == Federated {

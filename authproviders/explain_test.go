@@ -122,3 +122,20 @@ func TestClientSecretFaults(t *testing.T) {
 		})
 	}
 }
+
+func TestTheCommandForOneClusterDoesNotReplaceAnothers(t *testing.T) {
+	names := map[string]bool{}
+	for _, issuer := range []string{"https://east.example/", "https://west.example/"} {
+		chaintest.Test(t, func(_ *testing.T, b *bed) {
+			b.Issuer.URL = issuer
+			b.WriteToken(time.Hour)
+			b.Start("")
+			failure := b.WantFault(b.Orders("shop", chaintest.OwnIdentity), fault.SignIn, "--name keda-azscaler-")
+			_, rest, _ := strings.Cut(failure.Text, " --name ")
+			names[strings.Fields(rest)[0]] = true
+		})
+	}
+	if len(names) != 2 {
+		t.Errorf("two clusters got the names %v", names)
+	}
+}

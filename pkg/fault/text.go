@@ -14,8 +14,8 @@ import (
 // MaxBytes is the longest text that reaches an Event whole, beside the words that KEDA adds.
 const MaxBytes = 840
 
-// Network says why a request got no answer. It leaves out URLs, which can hold
-// secrets, and ports, which would make one fault read differently each time.
+// Network says why a request got no answer. It leaves out URLs and replies, which can
+// hold secrets, and ports, which would make one fault read differently each time.
 func Network(err error) string {
 	if strings.Contains(err.Error(), "proxyconnect") {
 		return "the proxy in HTTPS_PROXY failed: " + networkCause(err)
@@ -25,7 +25,7 @@ func Network(err error) string {
 
 func networkCause(err error) string {
 	// Some SDKs flatten the errors they wrap, so the text is checked as well as the type.
-	text := err.Error()
+	text := quoted.ReplaceAllString(err.Error(), "")
 	timeout, isNet := errors.AsType[net.Error](err)
 	switch {
 	case isNet && timeout.Timeout(), strings.Contains(text, context.DeadlineExceeded.Error()):
@@ -36,15 +36,14 @@ func networkCause(err error) string {
 		return "the name does not resolve; check its spelling"
 	case strings.HasSuffix(text, io.EOF.Error()), strings.Contains(text, "connection reset"), strings.Contains(text, "broken pipe"):
 		return "the connection was dropped"
-	case notHTTP.MatchString(text):
+	case strings.Contains(text, "malformed"): // net/http goes on to repeat the line
 		return "the answer was not valid HTTP"
 	default:
 		return Detail(text[strings.LastIndex(text, ": ")+1:])
 	}
 }
 
-// notHTTP matches the errors in which net/http quotes a reply, which can echo a secret.
-var notHTTP = regexp.MustCompile(`malformed|transport connection broken|failed to parse Location`)
+var quoted = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 
 // perCall matches the start of what Azure appends to tell one call from another.
 var perCall = regexp.MustCompile(`(?is)\s*\b(tracking ?id|trace id|correlation id|timestamp|reference)\s*:.*`)

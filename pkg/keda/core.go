@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/azscaler/azscaler/pkg/fault"
 )
@@ -61,8 +60,6 @@ func (s *Store) Pod(ctx context.Context, target Target) (Pod, error) {
 	}
 	return pod, nil
 }
-
-func isName(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
 
 // ServiceAccountAnnotations returns a ServiceAccount's annotations.
 func (s *Store) ServiceAccountAnnotations(ctx context.Context, namespace, name string) (map[string]string, error) {

@@ -49,9 +49,7 @@ func (s *Store) Find(ctx context.Context, request Request) (Match, error) {
 	})
 	// KEDA can see a new or edited object before the mirror does.
 	if fault.ReasonOf(err) == fault.NotStored && s.rechecks.Allow() {
-		if fetched, fetchErr := request.findWith(fromAPI); fetchErr == nil {
-			return fetched, nil
-		}
+		return request.findWith(fromAPI)
 	}
 	return match, err
 }

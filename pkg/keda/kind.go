@@ -7,11 +7,11 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/azscaler/azscaler/pkg/fault"
@@ -49,9 +49,11 @@ var (
 	}
 )
 
+func isName(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
+
 // fetch reads one object from the API server.
 func fetch[T any](ctx context.Context, client dynamic.Interface, k kind, namespace, name string) (*T, error) {
-	if name == "" || len(path.IsValidPathSegmentName(name)) > 0 {
+	if !isName(name) {
 		return nil, k.missing(namespace, name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
@@ -79,6 +81,9 @@ func decode[T any](raw *unstructured.Unstructured) (*T, error) {
 }
 
 func (k kind) missing(namespace, name string) error {
+	if !isName(name) { // it may be a secret in the wrong place, so it is not repeated
+		return fault.Authentication.Errorf("the %s %w, because its name is empty or not a Kubernetes name; correct the name", k.name, ErrNotFound)
+	}
 	return fault.Authentication.Errorf("%s %w; create it, or correct the name", describe(k.name, namespace, name), ErrNotFound)
 }
 

@@ -102,9 +102,7 @@ func lookUp[T any](ctx context.Context, s *Store, k kind, namespace, name string
 	}
 	object, err := mirrored[T](ctx, m, namespace, name)
 	if errors.Is(err, ErrNotFound) && s.rechecks.Allow() {
-		if fetched, fetchErr := fetch[T](ctx, s.client, k, namespace, name); fetchErr == nil {
-			return fetched, nil
-		}
+		return fetch[T](ctx, s.client, k, namespace, name)
 	}
 	return object, err
 }

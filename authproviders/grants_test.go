@@ -1,0 +1,89 @@
+package authproviders_test
+
+import (
+	"cmp"
+	"strings"
+	"testing"
+
+	"github.com/azscaler/azscaler/authproviders"
+	"github.com/azscaler/azscaler/internal/chain/chaintest"
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+const resourceID = "/subscriptions/22222222-0000-4000-8000-000000000000/resourcegroups/rg-payments-identities-production-westeurope" +
+	"/providers/microsoft.managedidentity/userassignedidentities/id-payments-servicebus-production-westeurope"
+
+func TestAdmit(t *testing.T) {
+	type use = authproviders.Use
+	const shopHost = "shop.servicebus.windows.net"
+	grant := func(rest string) string { return "{identity: " + teamID + ", " + rest + "}" }
+	grants := func(rest string) string { return "grants: [" + grant(rest) + "]" }
+	forShop := grants("namespaces: [shop, team-*], hosts: [" + shopHost + `, "*.vault.azure.net"]`)
+	forProd := grants("namespaces: [mail], namespaceSelector: {matchLabels: {tier: prod}}, hosts: [" + shopHost + "]")
+	tier := func(value string) func() (map[string]string, error) {
+		return func() (map[string]string, error) { return map[string]string{"tier": value}, nil }
+	}
+	unreadable := func() (map[string]string, error) { return nil, fault.Permission.Errorf("no labels") }
+
+	// A use is of the team's identity, from shop and to shop's host, unless its row says otherwise.
+	for _, row := range []struct {
+		name, config string
+		use          use
+		want         fault.Reason
+		says         string
+	}{
+		{"the own identity by default", "", use{Own: true}, "", ""},
+		{"the own identity in another cloud", "", use{Own: true, OtherCloud: true}, fault.Host, "ownIdentity.hosts"},
+		{"the own identity in another cloud, listed", "ownIdentity: {hosts: [" + shopHost + "]}", use{Own: true, OtherCloud: true}, "", ""},
+		{"the own identity for nobody", "ownIdentity: {namespaces: []}", use{Own: true}, fault.Grant, "ownIdentity.namespaces"},
+		{"the own identity, its namespaces left blank", "ownIdentity:\n  namespaces:\n", use{Own: true}, fault.Grant, "ownIdentity.namespaces"},
+		{"the own identity to another host", "ownIdentity: {hosts: [a.example]}", use{Own: true}, fault.Host, "ownIdentity.hosts"},
+		{"the own identity by a grant", "ownIdentity: {namespaces: []}\n" + forShop, use{Own: true}, "", ""},
+		{"another identity by default", "", use{}, fault.Grant, teamID},
+		{"granted", forShop, use{}, "", ""},
+		{"granted to a pattern", forShop, use{Namespace: "team-a"}, "", ""},
+		{"a name that only starts alike", forShop, use{Namespace: "shop-b"}, fault.Grant, `namespace "shop-b" has no grant`},
+		{"a name that only holds the pattern", forShop, use{Namespace: "my-team-a"}, fault.Grant, "no grant"},
+		{"a host under a pattern", forShop, use{Host: "any.vault.azure.net"}, "", ""},
+		{"a host that only ends alike", forShop, use{Host: "my" + shopHost}, fault.Host, "may not send tokens"},
+		{"another identity's grant", forShop, use{Identity: authproviders.System}, fault.Grant, "identity system"},
+		{"a letter that only folds alike", "grants: [{identity: " + resourceID + ", namespaces: [shop], hosts: [" + shopHost + "]}]",
+			use{Identity: strings.Replace(resourceID, "payments", "paymentſ", 1)}, fault.Grant, "no grant"},
+		{"two grants do not mix", "grants: [" + grant("namespaces: [shop], hosts: [a.example]") + ", " + grant("namespaces: [mail], hosts: ["+shopHost+"]") + "]",
+			use{}, fault.Host, shopHost},
+		{"selected", forProd, use{Labels: tier("prod")}, "", ""},
+		{"not selected", forProd, use{Labels: tier("test")}, fault.Grant, "no grant"},
+		{"selected, but to another host", forProd, use{Labels: tier("prod"), Host: "a.example"}, fault.Host, "a.example"},
+		{"labels that cannot be read", forProd, use{Labels: unreadable}, fault.Permission, "no labels"},
+		{"no labels at hand", forProd, use{}, fault.Grant, "no grant"},
+		{"named, so labels are not needed", forProd, use{Namespace: "mail", Labels: unreadable}, "", ""},
+		{"an empty selector selects all, as in Kubernetes", grants("namespaceSelector: {}, hosts: [" + shopHost + "]"), use{Labels: tier("")}, "", ""},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			u := row.use
+			u.Identity, u.Namespace, u.Host = cmp.Or(u.Identity, teamID), cmp.Or(u.Namespace, "shop"), cmp.Or(u.Host, shopHost)
+			if err := parse(t, row.config).Admit(u); row.want != "" {
+				chaintest.WantFault(t, err, row.want, row.says)
+			} else if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestARefusalPrintsAGrantThatWorks(t *testing.T) {
+	for _, use := range []authproviders.Use{
+		{Identity: teamID, Namespace: "no", Host: "shop.servicebus.windows.net"},
+		{Identity: authproviders.System, Own: true, OtherCloud: true, Namespace: "007", Host: "shop.vault.azure.cn"},
+		{Identity: resourceID, Namespace: strings.Repeat("n", 63), Host: strings.Repeat("h", 50) + ".servicebus.usgovcloudapi.net"},
+	} {
+		err := authproviders.DefaultConfig().Admit(use)
+		if err == nil || len(err.Error()) > fault.MaxBytes {
+			t.Fatalf("got %v, want a refusal that fits in an Event", err)
+		}
+		_, grant, _ := strings.Cut(err.Error(), "chart value grants: ")
+		if err := parse(t, "grants: ["+grant+"]").Admit(use); err != nil {
+			t.Errorf("with %s: %v", grant, err)
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package authproviders_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/azscaler/azscaler/internal/chain/chaintest"
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+func TestWhichSourceGivesTheConnection(t *testing.T) {
+	sources := []struct{ key, spec string }{
+		{"vault", strings.TrimSuffix(chaintest.FromVault(openedByOwn)[1:], "}")},
+		{"secret", `secretTargetRef: [{parameter: connection, name: gone, key: k}, {parameter: connection, name: bus, key: connection}]`},
+		{"configmap", `configMapTargetRef: [{parameter: connection, name: bus, key: connection}]`},
+		{"env", `env: [{parameter: connection, name: BUS, containerName: second}]`},
+		{"workload", ""},
+	}
+	for i, first := range sources {
+		chaintest.Run(t, first.key+" wins over the rest", func(t *testing.T, b *bed) {
+			b.Vault()
+			b.Secret("shop", "bus", "connection", b.Key("secret").ConnectionString())
+			b.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: bus}, data: {connection: %q}}`, b.Key("configmap").ConnectionString())
+			b.Deployment("shop", "worker", `{containers: [
+				{name: first, env: [{name: BUS, value: "`+b.Key("workload").ConnectionString()+`"}]},
+				{name: second, env: [{name: BUS, value: "`+b.Key("env").ConnectionString()+`"}]}]}`)
+			var specs []string
+			for _, source := range sources[i:] {
+				specs = append(specs, source.spec)
+			}
+			b.Start("")
+			request := b.Orders("shop", "{"+strings.Join(specs, ", ")+"}", "connectionFromEnv", "BUS")
+			delete(request.Metadata, "connectionFromEnv") // as when KEDA may not read Secrets
+			b.WantBacklog(request)
+			wantKey(t, b, first.key)
+		})
+	}
+
+	chaintest.Run(t, "KEDA's value for connectionFromEnv needs no read", func(t *testing.T, b *bed) {
+		b.Forbid("get", "*")
+		b.Start("")
+		request := b.Orders("shop", "", "connectionFromEnv", "BUS")
+		request.Metadata["connectionFromEnv"] = b.Key("keda").ConnectionString()
+		b.WantBacklog(request)
+		wantKey(t, b, "keda")
+	})
+}
+
+func TestTheEntityAsParameters(t *testing.T) {
+	const spec = `{podIdentity: {provider: azure-workload}, secretTargetRef: [{parameter: namespace, name: bus, key: k}, {parameter: queueName, name: queue, key: k}]}`
+	chaintest.Test(t, func(_ *testing.T, b *bed) {
+		b.Secret("shop", "bus", "k", "acme.servicebus.windows.net\n")
+		b.Secret("shop", "queue", "k", "Orders\r\n")
+		b.Secret("mail", "bus", "k", "elsewhere")
+		b.Start("")
+		b.WantBacklog(b.Orders("shop", spec, "namespace", "", "queueName", ""))
+		b.WantBacklog(b.Orders("mail", spec)) // the metadata wins
+	})
+}
+
+func TestAClusterAuthenticationReadsOnlyTheClustersSecrets(t *testing.T) {
+	for variable, namespace := range map[string]string{"": "keda", "autoscaling": "autoscaling"} {
+		chaintest.Run(t, namespace, func(t *testing.T, b *bed) {
+			b.Env["KEDA_CLUSTER_OBJECT_NAMESPACE"] = variable
+			b.Apply(`{apiVersion: keda.sh/v1alpha1, kind: ClusterTriggerAuthentication, metadata: {name: shared}, spec: %s}`, chaintest.FromSecret)
+			b.Secret(namespace, "bus", "connection", b.Key("cluster").ConnectionString())
+			b.Secret("shop", "bus", "connection", b.Key("team").ConnectionString())
+			b.Start("")
+			b.WantBacklog(b.Orders("shop", chaintest.FromSecret, "clusterTriggerAuthentication", "shared"))
+			wantKey(t, b, "cluster")
+		})
+	}
+}
+
+func TestSourceFaults(t *testing.T) {
+	const fromConfigMap = `{configMapTargetRef: [{parameter: connection, name: bus, key: connection}]}`
+	for _, row := range []struct {
+		name, spec string
+		arrange    func(*bed)
+		reason     fault.Reason
+		says       string
+	}{
+		{"the Secret is another namespace's", chaintest.FromSecret, func(b *bed) { b.Secret("keda", "bus", "connection", "a") }, fault.Authentication, "Secret shop/bus does not exist"},
+		{"no such key", chaintest.FromSecret, func(b *bed) { b.Secret("shop", "bus", "Connection", "a") }, fault.Authentication, `Secret shop/bus has no key "connection"`},
+		{"an empty value", chaintest.FromSecret, func(b *bed) { b.Secret("shop", "bus", "connection", "\n") }, fault.Authentication, `key "connection" of Secret shop/bus is empty`},
+		{"a path as the name", strings.Replace(chaintest.FromSecret, "bus", "../keda/bus", 1), func(*bed) {}, fault.Authentication, "not a Kubernetes name"},
+		{"no ConfigMap", fromConfigMap, func(*bed) {}, fault.Authentication, "ConfigMap shop/bus does not exist"},
+		{"no client secret", chaintest.FromVault(chaintest.Principal(teamID)), func(*bed) {}, fault.Authentication, "Secret shop/principal does not exist"},
+		{"Secrets are forbidden", chaintest.FromSecret, func(b *bed) { b.Forbid("get", "secrets") }, fault.Permission, "rbac.secrets=true"},
+		{"ConfigMaps are forbidden", fromConfigMap, func(b *bed) { b.Forbid("get", "configmaps") }, fault.Permission, "watchNamespaces"},
+	} {
+		chaintest.Run(t, row.name, func(_ *testing.T, b *bed) {
+			row.arrange(b)
+			b.Start("")
+			b.WantLastingFault(b.Orders("shop", row.spec), row.reason, row.says)
+		})
+	}
+}

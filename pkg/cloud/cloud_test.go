@@ -1,0 +1,44 @@
+package cloud_test
+
+import (
+	"testing"
+
+	"github.com/azscaler/azscaler/pkg/cloud"
+	"github.com/azscaler/azscaler/pkg/fault"
+)
+
+func TestWhoseHost(t *testing.T) {
+	clouds := append(cloud.BuiltIn(), cloud.Cloud{Name: "busOnly", ServiceBusSuffix: "bus.example"})
+	for _, row := range []struct{ host, asBus, asVault string }{
+		{"a.servicebus.windows.net", "AzurePublicCloud", ""},
+		{"a.servicebus.usgovcloudapi.net", "AzureUSGovernmentCloud", ""},
+		{"a.vault.azure.cn", "", "AzureChinaCloud"},
+		{"a.bus.example", "busOnly", ""},
+		{"servicebus.windows.net", "", ""},
+		{"a.b.servicebus.windows.net", "", ""},
+		{"a.notservicebus.windows.net", "", ""},
+		{"a.vault.azure.net.example", "", ""},
+		{"localhost", "", ""}, // its empty suffix is not that of a cloud without vaults
+	} {
+		check := func(of func(string) (cloud.Cloud, error), want string) {
+			if got, err := of(row.host); got.Name != want || (want == "") != (fault.ReasonOf(err) == fault.Host) {
+				t.Errorf("%s gave %q, %v; want %q", row.host, got.Name, err, want)
+			}
+		}
+		check(clouds.OfServiceBus, row.asBus)
+		check(clouds.OfKeyVault, row.asVault)
+	}
+}
+
+func TestCloudByNameOrAuthority(t *testing.T) {
+	for name, want := range map[string]string{" azurechinacloud\n": "AzureChinaCloud", "AzureCloud": "AzurePublicCloud", "": "", "login.windows.net": ""} {
+		if got, ok := cloud.BuiltIn().Named(name); got.Name != want || ok != (want != "") {
+			t.Errorf("the name %q gave %q, %t; want %q", name, got.Name, ok, want)
+		}
+	}
+	for host, want := range map[string]string{"login.windows.net": "AzurePublicCloud", "login.microsoftonline.us": "AzureUSGovernmentCloud", "": "", "AzureCloud": ""} {
+		if got, ok := cloud.BuiltIn().WithAuthority(host); got.Name != want || ok != (want != "") {
+			t.Errorf("the authority %q gave %q, %t; want %q", host, got.Name, ok, want)
+		}
+	}
+}
