@@ -11,6 +11,8 @@ import (
 // File is one parsed file. A document that cannot be read is a Problem and does not hide the others.
 type File struct {
 	Name string
+	// InFolder says that the file was not asked for by name, but found in a folder.
+	InFolder bool
 	// Data is the file as it was saved. It is nil for a file past MaxFileSize.
 	Data []byte
 	// Documents holds every document that was read, whether or not it is a Kubernetes object.
@@ -76,6 +78,10 @@ func Parse(name string, data []byte) *File {
 	var ok bool
 	if file.text, file.encoding, ok = decodeText(data); !ok {
 		file.report(&Problem{Message: "the file is not text in a known encoding: save it as UTF-8"})
+		return file
+	}
+	if countEntries(file.text) > MaxEntries {
+		file.report(&Problem{Message: fmt.Sprintf("by its punctuation, the file holds more than the limit of %d keys and list items: split it", MaxEntries)})
 		return file
 	}
 	if file.Documents, file.spans, ok = parseJSON(file.text); !ok {

@@ -111,6 +111,9 @@ func TestProblemsNameTheirLineAndCause(t *testing.T) {
 		"alias limit":    {laughs, "a.yaml:6: the file's aliases stand for more than the limit of 100000 values", 0},
 		"depth limit":    {strings.Repeat("[", 300) + strings.Repeat("]", 300), "a.yaml:1: values nest deeper than the limit of 200", 0},
 		"size limit":     {strings.Repeat("#", MaxFileSize+1), "a.yaml: the file is larger than the limit of 16 MiB", 0},
+		"entry limit":    {"[" + strings.Repeat("a,", MaxEntries) + "a]", "a.yaml: by its punctuation, the file holds more than the limit of 1000000", 0},
+		"of dashes":      {strings.Repeat("-\n", MaxEntries+1), "a.yaml: by its punctuation", 0},
+		"of documents":   {strings.Repeat("---\n", MaxEntries+1), "a.yaml: by its punctuation", 0},
 		"binary":         {"\x1f\x8b\x08\x00\x00", "a.yaml: the file is not text", 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -19,6 +19,9 @@ func Quote(text string) string {
 }
 
 func doubleQuote(text string) string {
-	quoted, _ := json.Marshal(text) // A string always encodes.
-	return string(quoted)
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // A string always encodes.
+	return strings.TrimSuffix(quoted.String(), "\n")
 }

@@ -13,16 +13,6 @@ import (
 	"strings"
 )
 
-// The limits keep a mistaken or hostile file from using up the machine.
-const (
-	// MaxFileSize is the size in bytes of the largest file that is read.
-	MaxFileSize = 16 << 20
-	// MaxAliasValues is how many values the aliases of one file may stand for.
-	MaxAliasValues = 100_000
-	// MaxDepth is how deeply values may nest.
-	MaxDepth = 200
-)
-
 // Stdin is the Name of the file that was read from standard input.
 const Stdin = "<stdin>"
 
@@ -49,6 +39,7 @@ func Read(stdin io.Reader, paths ...string) ([]*File, error) {
 			if err != nil {
 				return nil, err
 			}
+			file.InFolder = name != path
 			files = append(files, file)
 		}
 	}
@@ -79,8 +70,13 @@ func expand(path string) ([]string, error) {
 	return names, err
 }
 
+// HasExtension reports whether a name ends as that of a manifest does.
+func HasExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
 func isManifest(name string) bool {
-	if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+	if !HasExtension(name) {
 		return false
 	}
 	info, err := os.Stat(name)
