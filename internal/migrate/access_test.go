@@ -57,6 +57,14 @@ func TestAccess(t *testing.T) {
 	}
 }
 
+func TestPlaceholdersArePrintedAsTheDocsSpellThem(t *testing.T) {
+	_, result := run(strings.ReplaceAll(authentication(teamIdentity)+scaledObject(builtIn(orders)), ", namespace: shop", ""))
+	var steps strings.Builder
+	if err := result.Access.WriteSteps(&steps, setup.Trust{}, setup.Trust{}); err != nil || !strings.Contains(steps.String(), `["<NAMESPACE>"]`) {
+		t.Errorf("got %v with %s", err, &steps)
+	}
+}
+
 func TestThePrintedGrantsAdmitTheTrigger(t *testing.T) {
 	_, result := run(strings.ReplaceAll(authentication(teamIdentity)+scaledObject(builtIn(orders)), "shop", `"007"`))
 	var steps strings.Builder
