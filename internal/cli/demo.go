@@ -3,11 +3,9 @@ package cli
 import (
 	"errors"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/azscaler/azscaler/internal/demo"
-	"github.com/azscaler/azscaler/internal/manifest"
 )
 
 func newDemoCommand() *cobra.Command {
@@ -24,18 +22,18 @@ With -f it runs your own manifests. It makes up the identities, grants, queues a
 secrets that they need, and lists them. It prints no secret and contacts no host.
 It exits with 1 if a trigger fails, or if none can run.`,
 		Example:           "  azscaler demo\n  azscaler demo -f deploy/\n  helm template ./chart | azscaler demo -f -",
-		Args:              filesNeedTheFlag,
+		Args:              onlyFlags,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, paths) },
 	}
-	cmd.Flags().StringArrayVarP(&paths, "filename", "f", nil, "manifest `file`, folder, or - for standard input; may be repeated")
+	addFilenameFlag(cmd, &paths)
 	return cmd
 }
 
 func runDemo(cmd *cobra.Command, paths []string) error {
-	files, err := manifest.Read(cmd.InOrStdin(), paths...)
+	files, err := readManifests(cmd, paths...)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	out := cmd.OutOrStdout()
 	err = demo.Run(cmd.Context(), demo.Options{Files: files, Out: out, Colour: wantsColour(out)})
@@ -43,11 +41,4 @@ func runDemo(cmd *cobra.Command, paths []string) error {
 		return errFindings
 	}
 	return err
-}
-
-func filesNeedTheFlag(_ *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return usageErrorf("name manifests with -f, as in: azscaler demo -f %s", shellescape.Quote(args[0]))
-	}
-	return nil
 }

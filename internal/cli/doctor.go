@@ -3,9 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,8 +20,9 @@ import (
 type doctorFlags struct {
 	scopeFlags
 	manifestFlags
-	values, address, output string
-	strict                  bool
+	values          []string
+	address, output string
+	strict          bool
 }
 
 func newDoctorCommand() *cobra.Command {
@@ -48,7 +49,7 @@ With -f, check manifests instead, with no cluster and no Azure.`,
 	flags := cmd.Flags()
 	f.register(flags)
 	f.addTo(cmd, "check only this `namespace`; with -f, that of the objects that name none")
-	flags.StringVar(&f.values, "values", "", "with -f: the chart's values `file`, in place of --config")
+	flags.StringArrayVar(&f.values, "values", nil, "with -f: the chart's values `file`, in place of --config; may be repeated")
 	flags.StringVar(&f.address, "address", "", "check only triggers with this scalerAddress (default: any that looks like azscaler's)")
 	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
 	flags.BoolVar(&f.strict, "strict", false, "exit with 1 for a warning too")
@@ -58,7 +59,7 @@ With -f, check manifests instead, with no cluster and no Azure.`,
 }
 
 func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
-	if err := errors.Join(f.check(args), f.checkNamespace()); err != nil {
+	if err := errors.Join(f.check(cmd, args), f.checkNamespace()); err != nil {
 		return usageError{err}
 	}
 	check := f.checkCluster
@@ -66,6 +67,9 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		check = f.checkFiles
 	}
 	report, err := check(cmd, args)
+	if cmd.Context().Err() != nil {
+		return errInterrupted
+	}
 	if err != nil {
 		return err
 	}
@@ -80,23 +84,25 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *doctorFlags) check(args []string) error {
+func (f *doctorFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
 	case f.output != "text" && f.output != "json":
 		return fmt.Errorf("--output is %q, but must be text or json", f.output)
 	case len(f.paths) > 0 && len(args) > 0:
-		return onlyFlags(nil, args)
+		return onlyFlags(cmd, args)
 	case len(args) > 1:
 		return errors.New("give at most one name; without one, every trigger is checked")
-	case len(f.paths) == 0 && f.values != "":
+	case len(args) == 1 && (strings.ContainsAny(args[0], `/\`) || args[0] == "." || manifest.HasExtension(args[0])):
+		return fmt.Errorf("%q is not an object's name; give the name alone, a namespace with -n, and manifests with -f", args[0])
+	case len(f.paths) == 0 && len(f.values) > 0:
 		return errors.New("--values goes with -f; in a cluster, the scaler's own --config decides")
 	}
 	return nil
 }
 
 func (f *doctorFlags) checkFiles(cmd *cobra.Command, _ []string) (*doctor.Report, error) {
-	files, filesErr := manifest.Read(cmd.InOrStdin(), f.paths...)
-	scaler, scalerErr := f.scaler(cmd.InOrStdin())
+	files, filesErr := readManifests(cmd, f.paths...)
+	scaler, scalerErr := f.scaler(cmd)
 	if err := errors.Join(filesErr, scalerErr); err != nil {
 		return nil, usageError{err}
 	}
@@ -104,17 +110,17 @@ func (f *doctorFlags) checkFiles(cmd *cobra.Command, _ []string) (*doctor.Report
 }
 
 // scaler returns nil if neither --values nor --config is given.
-func (f *doctorFlags) scaler(stdin io.Reader) (*doctor.Scaler, error) {
+func (f *doctorFlags) scaler(cmd *cobra.Command) (*doctor.Scaler, error) {
 	switch {
-	case f.values != "":
-		files, err := manifest.Read(stdin, f.values)
+	case len(f.values) > 0:
+		files, err := readManifests(cmd, f.values...)
 		if err != nil {
 			return nil, fmt.Errorf("--values: %w", err)
 		}
-		if len(files) > 1 {
-			return nil, errors.New("--values takes one file, not a folder")
+		if slices.ContainsFunc(files, func(file *manifest.File) bool { return file.InFolder }) {
+			return nil, errors.New("--values takes a file, not a folder")
 		}
-		return doctor.ScalerFromValues(files[0])
+		return doctor.ScalerFromValues(files...)
 	case f.config != "":
 		file, err := server.ReadConfigFile(f.config)
 		return &doctor.Scaler{Config: file.Config, ClientID: os.Getenv("AZURE_CLIENT_ID"), Cloud: os.Getenv("AZURE_ENVIRONMENT")}, err
@@ -138,38 +144,10 @@ func (f *doctorFlags) checkCluster(cmd *cobra.Command, args []string) (*doctor.R
 	}
 	options := doctor.ClusterOptions{
 		Chain:     chain.Options{Store: store, Getenv: os.Getenv, Config: file.Config},
-		Namespace: f.namespace, Address: f.address, Progress: progress(cmd.ErrOrStderr()),
+		Namespace: f.namespace, Address: f.address, Progress: progress(cmd.ErrOrStderr(), isTerminal(cmd.ErrOrStderr())),
 	}
 	if len(args) > 0 {
 		options.Name = args[0]
 	}
 	return doctor.CheckCluster(cmd.Context(), options)
-}
-
-// progress keeps one line current on a terminal. Elsewhere, as under kubectl exec, it adds a line now and then.
-func progress(w io.Writer) func(done, total int) {
-	terminal, last := isTerminal(w), time.Now()
-	return func(done, total int) {
-		switch {
-		case terminal && done == total:
-			fmt.Fprint(w, "\r\x1b[K")
-		case terminal:
-			fmt.Fprintf(w, "\rChecked %d of %d triggers", done, total)
-		case time.Since(last) >= 2*time.Second && done < total:
-			fmt.Fprintf(w, "Checked %d of %d triggers\n", done, total)
-			last = time.Now()
-		}
-	}
-}
-
-func (f *doctorFlags) completeName(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	store, err := openStore(nil)
-	if err != nil || len(args)+len(f.paths) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	objects, _ := store.Objects(cmd.Context(), f.namespace) // A shell has no place for an error.
-	for _, object := range objects {
-		names = append(names, cobra.CompletionWithDesc(object.Name, object.String()))
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

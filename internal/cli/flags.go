@@ -1,11 +1,19 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/azscaler/azscaler/internal/manifest"
 )
+
+var errInterrupted = errors.New("interrupted")
 
 // manifestFlags are the flags of the commands that read manifests.
 type manifestFlags struct {
@@ -14,10 +22,37 @@ type manifestFlags struct {
 }
 
 func (f *manifestFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
-	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, "a manifest `file`, a folder of them, or - for standard input; may be repeated")
+	addFilenameFlag(cmd, &f.paths)
 	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", namespaceUsage)
-	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
 	completeWith(cmd, "namespace")
+}
+
+func addFilenameFlag(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVarP(paths, "filename", "f", nil, "a manifest `file`, a folder of them, or - for standard input; may be repeated")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
+}
+
+// readManifests returns at Ctrl-C. A read from a terminal or a pipe cannot be
+// cancelled, so it is left to end with the process.
+func readManifests(cmd *cobra.Command, paths ...string) ([]*manifest.File, error) {
+	var (
+		files []*manifest.File
+		err   error
+	)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		files, err = manifest.Read(cmd.InOrStdin(), paths...)
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return nil, errInterrupted
+	case <-done:
+	}
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return files, nil
 }
 
 func (f *manifestFlags) checkNamespace() error {
@@ -27,12 +62,23 @@ func (f *manifestFlags) checkNamespace() error {
 	return nil
 }
 
-// onlyFlags catches what a shell makes of -f *.yaml.
-func onlyFlags(_ *cobra.Command, args []string) error {
+// onlyFlags catches a file without -f, which is also what a shell makes of -f *.yaml.
+func onlyFlags(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return fmt.Errorf("%q is one argument too many; give each file its own -f, or name their folder", args[0])
+		return fmt.Errorf("give each file its own -f, or name their folder, as in: %s -f %s", cmd.CommandPath(), shellescape.Quote(args[0]))
 	}
 	return nil
+}
+
+// noEmptyFlags catches a shell variable that is not set.
+func noEmptyFlags(cmd *cobra.Command) error {
+	var faults []error
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if strings.TrimSpace(flag.Value.String()) == "" {
+			faults = append(faults, fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name))
+		}
+	})
+	return errors.Join(faults...)
 }
 
 // completeWith offers a shell these values for a flag, and no file names.

@@ -3,16 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/azscaler/azscaler/authproviders"
 	"github.com/azscaler/azscaler/internal/doctor/lint"
-	"github.com/azscaler/azscaler/internal/manifest"
 	"github.com/azscaler/azscaler/internal/migrate"
 	"github.com/azscaler/azscaler/internal/setup"
 )
@@ -46,7 +42,7 @@ What cannot be converted is left as it is and named, and the exit code is 1.`,
 	flags := cmd.Flags()
 	f.addTo(cmd, "`namespace` of the objects that name none, for the printed grants")
 	flags.BoolVarP(&f.write, "write", "w", false, "rewrite the files in place, instead of printing them")
-	flags.StringVar(&f.address, "address", "azscaler.keda:9090", "the scalerAddress to write")
+	flags.StringVar(&f.address, "address", lint.DefaultAddress, "the scalerAddress to write")
 	flags.StringVar(&f.scaler, "scaler", defaultScalerAccount, "azscaler's ServiceAccount, as `NAMESPACE/NAME`")
 	flags.StringVar(&f.operator, "operator", "keda/keda-operator", "the ServiceAccount of KEDA's operator, as `NAMESPACE/NAME`")
 	_ = cmd.MarkFlagRequired("filename") // It fails only for a flag that does not exist.
@@ -54,14 +50,10 @@ What cannot be converted is left as it is and named, and the exit code is 1.`,
 }
 
 func (f *migrateFlags) check() error {
-	host, port, _ := net.SplitHostPort(f.address)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" || strings.ContainsAny(host, " \t\r\n") {
-		return fmt.Errorf("--address is %q, but must be a host and a port, such as azscaler.keda:9090", f.address)
-	}
 	if f.write && slices.Contains(f.paths, "-") {
 		return errors.New("--write needs files, not standard input")
 	}
-	return nil
+	return lint.CheckAddress("--address", f.address)
 }
 
 func (f *migrateFlags) run(cmd *cobra.Command) error {
@@ -69,11 +61,14 @@ func (f *migrateFlags) run(cmd *cobra.Command) error {
 	if err := errors.Join(f.check(), f.checkNamespace(), scaler.SetAccount("--scaler", f.scaler), operator.SetAccount("--operator", f.operator)); err != nil {
 		return usageError{err}
 	}
-	files, err := manifest.Read(cmd.InOrStdin(), f.paths...)
+	files, err := readManifests(cmd, f.paths...)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	result := migrate.Run(files, migrate.Options{Address: f.address, Namespace: f.namespace})
+	if cmd.Context().Err() != nil {
+		return errInterrupted
+	}
 	stderr := cmd.ErrOrStderr()
 	for _, finding := range result.Findings {
 		fmt.Fprintln(stderr, finding)

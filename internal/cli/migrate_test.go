@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"context"
+	"io"
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 const builtInManifest = `kind: ScaledObject
@@ -22,7 +26,12 @@ var migratedManifest = strings.NewReplacer("azure-servicebus", "external-push",
 // runLine runs a command line, with no cluster in reach.
 func runLine(t *testing.T, stdin, line string) (code int, stdout, stderr string) {
 	t.Helper()
-	t.Setenv("KUBECONFIG", os.DevNull)
+	return runWithKubeconfig(t, os.DevNull, stdin, line)
+}
+
+func runWithKubeconfig(t *testing.T, kubeconfig, stdin, line string) (code int, stdout, stderr string) {
+	t.Helper()
+	t.Setenv("KUBECONFIG", kubeconfig)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	t.Setenv("AZSCALER_CONFIG", "")
 	var out, diagnostics strings.Builder
@@ -85,6 +94,12 @@ func TestWrongUseOfTheHelperCommands(t *testing.T) {
 		"doctor -f a.yaml --config bad.yaml": "grants[0].hosts is missing",
 		"doctor -f a.yaml --values bad.yaml": "grants[0].hosts is missing",
 		"doctor --values bad.yaml":           "--values goes with -f",
+		"doctor -f a.yaml --values a.yaml":   "not a file of the chart's values",
+		"doctor -f a.yaml --values .":        "not a folder",
+		"doctor a.yaml":                      "manifests with -f",
+		"doctor shop/orders":                 "a namespace with -n",
+		"setup -g g --servicebus b --queue=": "--queue is empty",
+		"setup -g g --vault v --issuer=":     "--issuer is empty",
 		"setup":                              "--resource-group is missing",
 	} {
 		if code, stdout, stderr := runLine(t, "", line); code != 2 || stdout != "" || !strings.Contains(stderr, want) {
@@ -98,5 +113,20 @@ func TestTheShellIsOfferedFlagValues(t *testing.T) {
 		if _, stdout, _ := runLine(t, "", "__complete "+line); !strings.HasPrefix(stdout, want) {
 			t.Errorf("%q is completed with %q, want %q", line, stdout, want)
 		}
+	}
+}
+
+func TestOneInterruptEndsTheWaitForStandardInput(t *testing.T) {
+	for _, command := range []string{"migrate", "doctor", "demo"} {
+		synctest.Test(t, func(t *testing.T) {
+			terminal, keyboard := io.Pipe()
+			defer keyboard.Close()
+			ctx, interrupt := context.WithCancel(t.Context())
+			time.AfterFunc(time.Second, interrupt)
+			var output strings.Builder
+			if code := Run(ctx, []string{command, "-f", "-"}, terminal, &output, &output); code != 1 || output.String() != "azscaler: interrupted\n" {
+				t.Errorf("%s: exit %d with %q", command, code, &output)
+			}
+		})
 	}
 }

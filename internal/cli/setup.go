@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -47,7 +48,8 @@ The identity is for one of these (--for):
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			plan, err := o.Plan()
-			if err != nil {
+			// Taken for absent, --queue "$QUEUE" would widen the role to the whole namespace.
+			if err := errors.Join(noEmptyFlags(cmd), err); err != nil {
 				return usageError{err}
 			}
 			if o.Issuer == "" {

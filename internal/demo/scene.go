@@ -42,6 +42,10 @@ type scene struct {
 }
 
 func newScene(ctx context.Context, files []*manifest.File) (*scene, error) {
+	overlays := lint.Overlays(files)
+	files = slices.DeleteFunc(slices.Clone(files), func(file *manifest.File) bool {
+		return slices.ContainsFunc(overlays, func(overlay lint.Overlay) bool { return slices.Contains(overlay.Patches, file) })
+	})
 	namespace := usualNamespace(files)
 	set := lint.Load(files, namespace, "keda.sh")
 	if findings := slices.Concat(set.Findings, wrongVersions(set)); len(findings) > 0 {
@@ -57,6 +61,9 @@ func newScene(ctx context.Context, files []*manifest.File) (*scene, error) {
 	s.store = keda.NewStore(s.cluster.client, nil)
 	s.tenant = usualTenant(files, set)
 
+	for _, overlay := range overlays {
+		s.leaveOut("%s: %s", overlay.Position, overlay.Advice("demo"))
+	}
 	applied := s.apply(files, namespace)
 	for _, t := range set.Triggers {
 		if applied[t.Source] {

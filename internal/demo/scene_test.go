@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/azscaler/azscaler/internal/manifest"
 )
 
 const (
@@ -203,5 +205,14 @@ func TestUnreadableManifests(t *testing.T) {
 func TestTheLaterDefinitionWins(t *testing.T) {
 	got := runYAML(t, scaledObject("", orders+", messageCount: 1"), scaledObject("", orders))
 	got.want(t, nil, "app.yaml:1: ScaledObject shop/app is defined again at app.yaml:3")
+	got.wantSizes(t, "shop/app", usualSizes)
+}
+
+func TestAKustomizePatchDoesNotReplaceItsObject(t *testing.T) {
+	got := runFiles(t,
+		manifest.Parse("base/app.yaml", []byte(scaledObject("", orders))),
+		manifest.Parse("prod/kustomization.yaml", []byte("patches: [{path: patch.yaml}]")),
+		manifest.Parse("prod/patch.yaml", []byte("{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: app, namespace: shop}}")))
+	got.want(t, nil, "kubectl kustomize prod | azscaler demo -f -")
 	got.wantSizes(t, "shop/app", usualSizes)
 }

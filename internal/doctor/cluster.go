@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -82,10 +83,24 @@ func (o ClusterOptions) gather(ctx context.Context, report *Report) (triggers []
 			}
 		}
 	}
-	if !found && o.Name != "" {
-		return nil, fmt.Errorf("there is no ScaledObject or ScaledJob %q; list them with: kubectl get scaledobjects,scaledjobs -A", o.Name)
+	switch {
+	case !found && o.Name != "":
+		return nil, errors.New(o.nothingFound())
+	case !found && o.Namespace != "":
+		report.Findings = append(report.Findings, lint.Finding{Severity: lint.Warning, Message: o.nothingFound()})
 	}
 	return triggers, nil
+}
+
+func (o ClusterOptions) nothingFound() string {
+	text := "there is no ScaledObject or ScaledJob"
+	if o.Name != "" {
+		text += fmt.Sprintf(" %q", o.Name)
+	}
+	if o.Namespace != "" {
+		text += " in the namespace " + o.Namespace
+	}
+	return text + "; list them with: kubectl get scaledobjects,scaledjobs -A"
 }
 
 // takeOver is the note on a trigger of the built-in scaler.

@@ -3,6 +3,7 @@ package doctor
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/azscaler/azscaler/authproviders"
 	"github.com/azscaler/azscaler/internal/doctor/lint"
@@ -32,8 +33,24 @@ func CheckFiles(files []*manifest.File, options FileOptions) *Report {
 			report.Findings = append(report.Findings, checkTrigger(set, t, options.Scaler)...)
 		}
 	}
-	report.Findings = report.Findings.Sorted()
+	report.Findings = slices.Concat(report.Findings, unseen(files)).Sorted()
 	return report
+}
+
+// unseen notes what the check cannot look into, so that a clean report does not promise too much.
+func unseen(files []*manifest.File) (notes lint.Findings) {
+	for _, overlay := range lint.Overlays(files) {
+		notes = append(notes, lint.At(overlay.Position, lint.Note, overlay.Advice("doctor")))
+	}
+	for _, file := range files {
+		for _, problem := range file.Problems {
+			// One with a scalerAddress is an error already.
+			if strings.Contains(problem.Template, "keda.sh") && !strings.Contains(problem.Template, "scalerAddress") {
+				notes = append(notes, lint.At(problem.Position, lint.Note, problem.Message))
+			}
+		}
+	}
+	return notes
 }
 
 func checkTrigger(set *lint.Set, t lint.Trigger, scaler *Scaler) lint.Findings {

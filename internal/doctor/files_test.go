@@ -58,6 +58,15 @@ func TestFindingsNameTheirLine(t *testing.T) {
 		"no entity":               {edits: []string{queue, "topicName: t"}, want: "13: error: subscriptionName is missing"},
 		"no namespace":            {edits: []string{"namespace: acme", "name: x"}, want: "13: error: namespace is missing"},
 		"no address":              {edits: []string{"scalerAddress", "name"}, want: "13: error: scalerAddress is missing"},
+		"no port":                 {edits: []string{":9090", ""}, want: "14: error: must be a host and a port"},
+		"a URL for an address":    {edits: []string{"azscaler.keda", "http://azscaler.keda"}, want: "14: error: must be a host and a port"},
+		"a resolver's address":    {edits: []string{"azscaler.keda", "dns:///azscaler.keda"}},
+		"a pipeline's variable":   {edits: []string{queue, "queueName: $(Queue)"}, want: "16: error: queueName holds a template's placeholder"},
+		"Flux's variable":         {edits: []string{identityLines, identityLines + "\n    identityId: ${ID}"}, want: "6: error: identityId holds a template's placeholder"},
+		"a Helm template":         {edits: []string{"kind: Namespace,", "apiVersion: keda.sh/v1alpha1, kind: {{ .kind }},"}, want: "22: note: Helm template"},
+		"a letter too many":       {edits: []string{"  name: auth", "  name: auths"}, want: "18: error: did you mean auth?"},
+		"a letter too few":        {edits: []string{"  name: auth", "  name: uth"}, want: "18: error: did you mean auth?"},
+		"a sibling's name":        {edits: []string{"  name: auth", "  name: auth-b"}, want: "18: warning: not among the given files"},
 		"a dash too few":          {edits: []string{"  - type", "    type"}, want: "11: error: spec.triggers holds a value of the wrong type"},
 		"indented too far":        {edits: []string{referenceLines, "      authenticationRef: {name: auth}\n"}, want: "17: error: metadata.authenticationRef holds a value of the wrong type"},
 		"misspelt identityId":     {edits: []string{identityLines, identityLines + "\n    identityID: " + teamID}, want: `6: error: unknown key "identityID"`},
@@ -145,6 +154,44 @@ func TestColourIsOnlyTheReportsOwn(t *testing.T) {
 		var out strings.Builder
 		if err := report.WriteText(&out, colour); err != nil || strings.Count(out.String(), "\x1b") != codes || strings.Count(out.String(), "\n") != 2 {
 			t.Errorf("with colour %t, got %q, %v", colour, &out, err)
+		}
+	}
+}
+
+func TestLaterValuesOverrideEarlierOnes(t *testing.T) {
+	var files []*manifest.File
+	for _, text := range []string{
+		"ownIdentity: {namespaces: [lab], hosts: [acme.servicebus.windows.net]}\npodIdentity: {azureWorkload: {enabled: true}}",
+		"# nothing yet",
+		"ownIdentity: {namespaces: [shop]}\npodIdentity: {azureWorkload: {clientId: " + teamID + "}}",
+	} {
+		files = append(files, manifest.Parse("values.yaml", []byte(text)))
+	}
+	scaler, err := ScalerFromValues(files...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own := scaler.Config.OwnIdentity
+	if got := fmt.Sprint(own.Namespaces, own.Hosts, scaler.ClientID); got != "[shop] [acme.servicebus.windows.net]"+teamID {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnOverlayOfKEDAsObjectsIsNoted(t *testing.T) {
+	for kustomization, noted := range map[string]bool{
+		"patches: [{path: ./scaled.yaml}]":                             true,
+		"patchesStrategicMerge: [scaled.yaml]":                         true,
+		"patches: [{target: {kind: ScaledJob}, path: elsewhere.yaml}]": true,
+		"patches: [{patch: 'kind: TriggerAuthentication'}]":            true,
+		"patches: [{target: {kind: Deployment}, patch: x}]":            false,
+		"resources: [scaled.yaml]":                                     false,
+	} {
+		got := CheckFiles([]*manifest.File{
+			manifest.Parse("my prod/kustomization.yaml", []byte(kustomization)),
+			manifest.Parse("my prod/scaled.yaml", []byte("kind: ScaledObject")),
+		}, FileOptions{}).Findings
+		if strings.Contains(fmt.Sprint(got), "kubectl kustomize 'my prod' | azscaler doctor -f -") != noted {
+			t.Errorf("%s gave %q", kustomization, got)
 		}
 	}
 }

@@ -57,6 +57,12 @@ func Run(files []*manifest.File, options Options) *Result {
 	for _, edit := range edits {
 		result.Findings = append(result.Findings, edit.report()...)
 	}
+	if len(moves) > 0 {
+		for _, overlay := range lint.Overlays(files) {
+			result.Findings = append(result.Findings, lint.At(overlay.Position, lint.Warning,
+				"a patch can drop scalerAddress, or need other grants than those printed. "+overlay.Advice("doctor")))
+		}
+	}
 	result.Findings = result.Findings.Sorted()
 	for _, move := range moves {
 		if move.from.Type == lint.BuiltInType && !move.blocked() {

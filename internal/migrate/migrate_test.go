@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -184,6 +185,37 @@ func TestAChangeOfMeaningIsAWarning(t *testing.T) {
 			if wantFindings(t, result.Findings, test[1:]...); result.Converted != 1 {
 				t.Error("the trigger was not converted")
 			}
+		})
+	}
+}
+
+func TestAnOverlayIsAWarning(t *testing.T) {
+	result := Run([]*manifest.File{
+		manifest.Parse("base/a.yaml", []byte(authentication(workloadIdentity)+scaledObject(builtIn(orders)))),
+		manifest.Parse("prod/kustomization.yaml", []byte("patches:\n- {target: {kind: ScaledObject}, path: metadata.yaml}")),
+	}, Options{Address: lint.DefaultAddress})
+	wantFindings(t, result.Findings, "2: warning: a patch can drop scalerAddress")
+}
+
+// The time for each trigger must not grow with their number.
+func BenchmarkMissingReferences(b *testing.B) {
+	for _, triggers := range []int{1000, 10_000} {
+		var text strings.Builder
+		for i := range triggers {
+			name := fmt.Sprintf("name: team-%x", sha256.Sum224([]byte{byte(i), byte(i >> 8)}))[:30]
+			documents := scaledObject(builtIn(orders))
+			if i%2 == 0 {
+				documents += authentication(workloadIdentity)
+			}
+			text.WriteString(strings.ReplaceAll(documents, "name: auth", name))
+		}
+		b.Run(fmt.Sprint(triggers), func(b *testing.B) {
+			for b.Loop() {
+				if _, result := run(text.String()); result.Converted != triggers || len(result.Findings) != triggers/2 {
+					b.Fatalf("converted %d with %d findings", result.Converted, len(result.Findings))
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*triggers), "µs/trigger")
 		})
 	}
 }

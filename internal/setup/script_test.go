@@ -169,7 +169,7 @@ func TestThePrintedValuesAdmitThePrintedManifests(t *testing.T) {
 				t.Fatal(err)
 			}
 			manifests += "--- {kind: ScaledObject, metadata: {namespace: shop}, spec: {triggers: [{type: external, metadata: " +
-				"{scalerAddress: azscaler, namespace: acme-bus, queueName: orders, triggerAuthentication: shop-id}}]}}"
+				"{scalerAddress: azscaler.keda:9090, namespace: acme-bus, queueName: orders, triggerAuthentication: shop-id}}]}}"
 			report := doctor.CheckFiles([]*manifest.File{manifest.Parse("out", []byte(manifests))}, doctor.FileOptions{Scaler: scaler})
 			if report.Checked != 1 || len(report.Findings) > 0 {
 				t.Errorf("got %+v for:\n%s\n%s", report, manifests, said)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,18 +60,25 @@ func (c *checker) report(severity Severity, message string, keys ...string) {
 func (c *checker) reportProblems(err error) {
 	problems, _ := errors.AsType[servicebus.Problems](err)
 	for _, problem := range problems {
-		if value := c.trigger.Metadata[problem.Key]; strings.Contains(value, "{{") || strings.Contains(value, "${") {
-			problem.Text = problem.Key + " holds a template's placeholder; render the manifest first"
+		if isPlaceholder(c.trigger.Metadata[problem.Key]) {
+			problem.Text = problem.Key + holdsPlaceholder
 		}
 		c.report(Error, problem.Text, "metadata", problem.Key)
 	}
 }
 
+const holdsPlaceholder = " holds a template's placeholder; render the manifest first"
+
+// isPlaceholder knows those of Helm, Flux and envsubst, Kustomize, and Azure Pipelines.
+var isPlaceholder = regexp.MustCompile(`\{\{|\$[{(]|#\{`).MatchString
+
 // checkForm is about what KEDA and the API server make of the trigger.
 func (c *checker) checkForm() {
 	t := c.trigger
-	if strings.TrimSpace(t.Metadata["scalerAddress"]) == "" {
-		c.report(Error, "scalerAddress is missing; set it to azscaler's Service, such as azscaler.keda:9090", "metadata")
+	if address := t.Metadata["scalerAddress"]; strings.TrimSpace(address) == "" {
+		c.report(Error, "scalerAddress is missing; set it to azscaler's Service, such as "+DefaultAddress, "metadata")
+	} else if err := CheckAddress("scalerAddress", address); err != nil && !isPlaceholder(address) {
+		c.report(Error, err.Error(), "metadata", "scalerAddress")
 	}
 	for _, field := range t.Source.Node.Get(t.Path("metadata")...).Fields() {
 		if key := field.Key.String(); t.Metadata[key] != "" && !field.Value.IsString() {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/azscaler/azscaler/authproviders"
@@ -38,7 +37,11 @@ func (c *checker) checkAuthentication() bool {
 	var err error
 	if c.Plan, err = authproviders.Check(c.Authentication.Authentication); err != nil {
 		message := strings.TrimPrefix(err.Error(), c.Authentication.String()+": ")
-		c.Findings = append(c.Findings, c.Authentication.Finding(Error, message, fieldOf(message)...))
+		path := fieldOf(message)
+		if isPlaceholder(c.Authentication.Source.Node.Get(path...).String()) {
+			message = path[len(path)-1] + holdsPlaceholder
+		}
+		c.Findings = append(c.Findings, c.Authentication.Finding(Error, message, path...))
 		return false
 	}
 	c.checkPodIdentityKeys()
@@ -53,14 +56,11 @@ func (c *checker) explainAbsence(ref keda.AuthenticationRef) (Severity, string) 
 		return Error, "the authentication's name is not one that a Kubernetes object can have" // Not shown: it may be a secret.
 	}
 	absent := fmt.Sprintf("%s %s is not among the given files", ref.Kind, ref.Name)
-	for _, other := range c.set.Authentications {
-		switch {
-		case other.Name == ref.Name && (other.Kind != ref.Kind || other.Source.File == c.trigger.Source.File):
-			return Error, fmt.Sprintf("%s, but %s is; correct the kind or the namespace", absent, other)
-		case other.Name == ref.Name, other.Namespace != "" && other.Namespace != c.trigger.Object.Namespace:
-		case levenshtein.ComputeDistance(other.Name, ref.Name) <= 2:
-			return Error, fmt.Sprintf("%s; did you mean %s? If not, add it with -f", absent, other.Name)
-		}
+	if other := c.set.namesake(c.trigger, ref); other != nil {
+		return Error, fmt.Sprintf("%s, but %s is; correct the kind or the namespace", absent, other)
+	}
+	if other := c.set.nearby().find(c.trigger.Object.Namespace, ref.Name); other != nil {
+		return Error, fmt.Sprintf("%s; did you mean %s? If not, add it with -f", absent, other.Name)
 	}
 	return Warning, absent + ", so its identity, grant and Key Vault are not checked; add it with -f"
 }

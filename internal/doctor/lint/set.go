@@ -8,8 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
+	"os"
 	"strings"
+	"sync"
 
 	exactjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -27,6 +28,7 @@ type Set struct {
 	namespace       string
 	byName          map[objectKey][]*manifest.Object
 	authentications map[*manifest.Object]*Authentication
+	nearby          func() nearbyNames
 }
 
 // objectKey finds each object twice: under its namespace, which may be empty, and under anyNamespace.
@@ -35,19 +37,15 @@ type objectKey struct{ kind, name, namespace string }
 const anyNamespace = "*"
 
 // Load gathers the files' objects. Those that name no namespace are put in the
-// given one, which may be empty. A Helm template counts as unreadable only if it
-// contains the keyword, so that the rest of a chart makes no noise.
+// given one, which may be empty. The keyword marks text that matters to the caller.
 func Load(files []*manifest.File, namespace, keyword string) *Set {
 	s := &Set{
 		namespace: namespace, byName: map[objectKey][]*manifest.Object{},
 		authentications: map[*manifest.Object]*Authentication{},
 	}
+	s.nearby = sync.OnceValue(func() nearbyNames { return indexNames(s.Authentications) })
 	for _, file := range files {
-		for _, problem := range file.Problems {
-			if problem.Template == "" || strings.Contains(problem.Template, keyword) {
-				s.Findings = append(s.Findings, At(problem.Position, Error, problem.Message))
-			}
-		}
+		s.Findings = append(s.Findings, unreadable(file, keyword)...)
 		for _, object := range file.Objects {
 			s.add(object)
 		}
@@ -57,6 +55,20 @@ func Load(files []*manifest.File, namespace, keyword string) *Set {
 		s.Findings = append(s.Findings, At(manifest.Position{File: files[0].Name}, Error, "the input is empty"))
 	}
 	return s
+}
+
+// unreadable passes over the rest of a chart, and whatever else shares a folder with
+// manifests, such as JSON with comments, unless it contains the keyword.
+func unreadable(file *manifest.File, keyword string) (findings Findings) {
+	if text := file.Text(); file.InFolder && text != "" && !strings.Contains(text, "kind") && !strings.Contains(text, keyword) {
+		return nil
+	}
+	for _, problem := range file.Problems {
+		if problem.Template == "" || strings.Contains(problem.Template, keyword) {
+			findings = append(findings, At(problem.Position, Error, problem.Message))
+		}
+	}
+	return findings
 }
 
 func (s *Set) add(source *manifest.Object) {
@@ -134,7 +146,7 @@ func (s *Set) find(from *manifest.Object, kind, name string) (found *manifest.Ob
 			if candidate.File == from.File {
 				return candidate
 			}
-			if score := sharedParts(from.File.Name, candidate.File.Name); score > best {
+			if score := sharedFolders(from.File.Name, candidate.File.Name); score > best {
 				found, best = candidate, score
 			}
 		}
@@ -142,13 +154,26 @@ func (s *Set) find(from *manifest.Object, kind, name string) (found *manifest.Ob
 	return found
 }
 
-// sharedParts counts the leading parts that two paths have in common.
-func sharedParts(a, b string) (n int) {
-	as, bs := strings.Split(filepath.ToSlash(a), "/"), strings.Split(filepath.ToSlash(b), "/")
-	for n < min(len(as), len(bs)) && as[n] == bs[n] {
-		n++
+// sharedFolders counts the leading folders that two paths have in common.
+func sharedFolders(a, b string) (n int) {
+	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if os.IsPathSeparator(a[i]) {
+			n++
+		}
 	}
 	return n
+}
+
+// namesake returns an authentication of ref's name that ref misses: by its kind, or in the trigger's own file by its namespace.
+func (s *Set) namesake(t Trigger, ref keda.AuthenticationRef) *Authentication {
+	for _, kind := range []string{keda.TriggerAuthentication, keda.ClusterTriggerAuthentication} {
+		for _, source := range s.byName[objectKey{kind, ref.Name, anyNamespace}] {
+			if (kind != ref.Kind || source.File == t.Source.File) && s.authentications[source] != nil {
+				return s.authentications[source]
+			}
+		}
+	}
+	return nil
 }
 
 // Authentication returns the authentication that the trigger means by ref, or nil if the files lack it.

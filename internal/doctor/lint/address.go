@@ -1,0 +1,20 @@
+package lint
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// DefaultAddress is where the chart puts azscaler, if it is installed as the README says.
+const DefaultAddress = "azscaler.keda:9090"
+
+// hostAndPort allows the name of a gRPC resolver in front, as in dns:///azscaler.keda:9090.
+var hostAndPort = regexp.MustCompile(`^(\w+://[^/\s]*/)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}$`)
+
+// CheckAddress checks a scalerAddress. Without a port gRPC would dial 443, and it takes no http://.
+func CheckAddress(name, address string) error {
+	if !hostAndPort.MatchString(address) {
+		return fmt.Errorf("%s is %q, but must be a host and a port, such as %s", name, address, DefaultAddress)
+	}
+	return nil
+}
