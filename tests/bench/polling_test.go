@@ -22,12 +22,9 @@ func twoHundredObjects(b *testing.B, results *table) {
 	})
 }
 
-// recordCalls adds the rate of polls, which shows whether KEDA kept up. The built-in scaler makes one call for each.
 func (t *turn) recordCalls(results *table, work string, used usage, target target) {
 	results.record(work, callsPerSecond, t.side, used.calls/used.seconds, target)
-	if t.side == azscaler {
-		results.record(work, "polls/s", t.side, used.polls/used.seconds, none)
-	}
+	results.record(work, "polls/s", t.side, used.polls/used.seconds, none)
 }
 
 // Setting up takes longer than measuring, so two experiments share it.

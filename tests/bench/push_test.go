@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/azscaler/azscaler/internal/azuresim"
+	pb "github.com/azscaler/azscaler/proto"
 )
 
 func wakeUp(b *testing.B, results *table) {
@@ -59,19 +60,26 @@ func (t *turn) wakeEach(b *testing.B, count int, interval time.Duration) (delays
 	return delays
 }
 
+// The benchmark opens the streams itself, because KEDA takes minutes to set up 1,000 objects and
+// a stream costs Azure the same either way. The baseline is one call a poll, as the polling rows show.
 func pushCost(b *testing.B, results *table) {
 	for _, count := range []int{1, 100, 1000} {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
-			inTurn(b, func(b *testing.B, t *turn) {
-				t.deploy(b, count, 30, t.pushing)
-				while := 30 * time.Second
-				if t.side == azscaler {
-					t.scaler.WaitStreams(b, count)
-					while = 10 * time.Second // Its calls follow --refresh, not the polls.
+			t := newTurnWithoutKEDA(b)
+			client := pb.NewExternalScalerClient(t.scaler.Dial(b))
+			for _, ref := range t.store(b, count, t.pushing) {
+				if _, err := client.StreamIsActive(b.Context(), ref); err != nil {
+					b.Fatal(err)
 				}
-				used := t.watch(b, while)
-				results.record(fmt.Sprintf("%d idle, pushed or polled every 30 s", count), callsPerSecond, t.side, used.calls/used.seconds, none)
-			})
+			}
+			t.scaler.WaitStreams(b, count)
+			time.Sleep(4 * time.Second) // The first readings are no part of the steady cost.
+			used := t.watch(b, 10*time.Second)
+
+			work := fmt.Sprintf("idle streams: %d; baseline computed, 30 s", count)
+			results.record(work, callsPerSecond, baseline, float64(count)/30, none)
+			results.record(work, callsPerSecond, azscaler, used.calls/used.seconds, none)
+			results.record(work, "cores", azscaler, used.cpuSeconds/used.seconds, none)
 		})
 	}
 }

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -62,6 +63,10 @@ func name(n int) string { return fmt.Sprintf("q%05d", n) }
 
 func sharedAuth(n int) string { return fmt.Sprintf("own-identity-%d", n%authentications) }
 
+// shuffled returns the numbers below count in a fixed random order. Polls that came in the order of
+// the names would flatter azscaler, as one page of a list would serve them in a row.
+func shuffled(count int) []int { return rand.New(rand.NewPCG(1, 2)).Perm(count) }
+
 func (t *turn) addQueues(count int) {
 	for n := range count {
 		t.bus.SetQueue(name(n), azuresim.Entity{})
@@ -91,7 +96,7 @@ func (t *turn) deploy(b *testing.B, count, pollingInterval int, trigger func(n i
 	b.Helper()
 	t.addQueues(count)
 	var deployments, objects []string
-	for n := range count {
+	for _, n := range shuffled(count) {
 		deployments = append(deployments, cluster.Deployment(name(n)))
 		objects = append(objects, cluster.ScaledObject{Name: name(n), PollingInterval: pollingInterval, Triggers: []cluster.Trigger{trigger(n, sharedAuth(n))}}.YAML())
 	}
@@ -100,7 +105,7 @@ func (t *turn) deploy(b *testing.B, count, pollingInterval int, trigger func(n i
 	t.waitPolled(b)
 }
 
-// waitPolled waits until KEDA has found every ScaledObject in good order and its queue empty.
+// waitPolled waits until KEDA has found every ScaledObject in good order, and has had as many answers.
 func (t *turn) waitPolled(b *testing.B) {
 	b.Helper()
 	type condition struct{ Type, Status string }
@@ -113,17 +118,17 @@ func (t *turn) waitPolled(b *testing.B) {
 		if err := t.Get("/apis/keda.sh/v1alpha1/scaledobjects?resourceVersion=0", &list); err != nil {
 			b.Fatal(err)
 		}
-		polled := 0
+		ready := 0
 		for _, object := range list.Items {
-			if has := object.Status.Conditions; slices.Contains(has, condition{"Ready", "True"}) && slices.Contains(has, condition{"Active", "False"}) {
-				polled++
+			if slices.Contains(object.Status.Conditions, condition{"Ready", "True"}) {
+				ready++
 			}
 		}
-		if polled > 0 && polled == len(list.Items) {
+		if ready > 0 && ready == len(list.Items) && t.polls(b) >= float64(ready) {
 			return
 		}
 		if time.Now().After(deadline) {
-			b.Fatalf("KEDA has polled %d of %d objects without an error", polled, len(list.Items))
+			b.Fatalf("%d of %d objects are ready after %v polls", ready, len(list.Items), t.polls(b))
 		}
 	}
 }

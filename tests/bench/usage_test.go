@@ -19,8 +19,8 @@ import (
 type usage struct {
 	seconds     float64
 	calls       float64 // To Service Bus.
-	polls       float64 // This and the rest are azscaler's.
-	apiRequests float64
+	polls       float64
+	apiRequests float64 // This and the next are azscaler's.
 	cpuSeconds  float64
 	// operatorCPUSeconds includes the built-in scaler, which runs inside KEDA's operator.
 	operatorCPUSeconds float64
@@ -28,16 +28,24 @@ type usage struct {
 
 func (t *turn) totals(b *testing.B) usage {
 	b.Helper()
-	u := usage{seconds: float64(time.Now().UnixMicro()) / 1e6, calls: float64(t.Azure.Counts().ServiceBusCalls())}
+	u := usage{seconds: float64(time.Now().UnixMicro()) / 1e6, calls: float64(t.Azure.Counts().ServiceBusCalls()), polls: t.polls(b)}
 	if t.Operator.Running() {
 		u.operatorCPUSeconds = cpuSeconds(b, t.Operator)
 	}
 	if t.side == azscaler {
-		u.polls = t.scaler.Metric(b, "azscaler_grpc_request_duration_seconds_count", `GetMetrics"`)
 		u.apiRequests = float64(t.relay.Requests())
 		u.cpuSeconds = cpuSeconds(b, t.scaler.Process)
 	}
 	return u
+}
+
+// polls shows whether KEDA keeps up. The built-in scaler makes one call for each.
+func (t *turn) polls(b *testing.B) float64 {
+	b.Helper()
+	if t.side == baseline {
+		return float64(t.Azure.Counts().Gets)
+	}
+	return t.scaler.Metric(b, "azscaler_grpc_request_duration_seconds_count", `method="GetMetrics"`)
 }
 
 // watch returns what is used in a while, which should be a whole number of polling intervals.

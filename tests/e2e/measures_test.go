@@ -67,10 +67,10 @@ func TestMeasuresThatAzureDoesNotKeep(t *testing.T) {
 	t.Parallel()
 	tm, scaler := newTeam(t), sharedScaler()
 	tm.bus.SetQueue("orders", azuresim.Entity{Active: 10})
-	tm.bus.SetSubscription("events", "audit", azuresim.Entity{Active: 10})
+	tm.bus.SetSubscription("news", "audit", azuresim.Entity{Active: 10})
 	tm.Apply(t, tm.namespace,
 		settled("sessions", scaler.External(ownIdentity, tm.queue("orders").With(cluster.Metadata{"measure": "sessions"}))),
-		settled("scheduled", scaler.External(ownIdentity, tm.subscription("events", "audit").With(cluster.Metadata{"measure": "scheduled"}))),
+		settled("scheduled", scaler.External(ownIdentity, tm.subscription("news", "audit").With(cluster.Metadata{"measure": "scheduled"}))),
 	)
 	tm.failsWith(t, "sessions", "orders", "does not use sessions")
 	tm.failsWith(t, "scheduled", "no scheduled count for a subscription")

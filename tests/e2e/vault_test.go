@@ -75,10 +75,10 @@ func TestKeyVaultVersionIsPinned(t *testing.T) {
 	vault.Grant(tm.Azure.AddIdentity(cluster.ScalerClientID), azuresim.WholeVault)
 	version := vault.SetSecret("bus", tm.manageRule("pinned").ConnectionString())
 	vault.SetSecret("bus", tm.manageRule("latest").ConnectionString())
-	tm.bus.SetQueue("orders", azuresim.Entity{Active: 10})
+	tm.bus.SetQueue("emails", azuresim.Entity{Active: 10})
 	tm.Apply(t, tm.namespace,
 		vaultAuth("auth", vault, fmt.Sprintf("bus, version: %q", version), byOwnIdentity),
-		scaled("worker", sharedScaler().External("", privately("auth", "orders"))),
+		scaled("worker", sharedScaler().External("", privately("auth", "emails"))),
 	)
 	tm.WaitReplicas(t, tm.namespace, "worker", 2)
 	tm.readBy(t, azuresim.Match{Host: tm.bus.Host}, "pinned")
