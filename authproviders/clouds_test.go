@@ -2,11 +2,15 @@ package authproviders_test
 
 import (
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/azscaler/azscaler/internal/azuresim"
@@ -116,4 +120,36 @@ func TestAzureStackRefusesAManagedIdentity(t *testing.T) {
 		b.WantFault(b.Orders("shop", asNode), fault.Authentication, "Azure Stack has no managed identity")
 		b.WantNoCallsSince(azuresim.Counts{})
 	})
+}
+
+func TestAzureStacksVaultNamesItsOwnAudience(t *testing.T) {
+	for resource, accepted := range map[string]bool{"https://vault.adfs.stack.example/5555": true, "https://management.adfs.stack.example/5555": false} {
+		chaintest.Run(t, resource, func(t *testing.T, b *bed) {
+			bus, vault := settle(t, b, b.Azure.AddTenant(stack, "adfs"))
+			maps.Copy(b.Env, map[string]string{
+				"AZURE_ENVIRONMENT": "AzureStackCloud", "AZURE_ENVIRONMENT_FILEPATH": writeFile(t, stackFile), "AZURE_CLIENT_ID": teamID, "AZURE_TENANT_ID": "adfs",
+			})
+			connection := bus.AddRule(azuresim.Rule{Name: "stack", Rights: azuresim.Manage}).ConnectionString()
+			b.Intercept = func(r *http.Request) (*http.Response, error) {
+				if r.URL.Host != vault.Host {
+					return nil, nil
+				}
+				var token jwt.RegisteredClaims
+				_, _, _ = jwt.NewParser().ParseUnverified(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), &token)
+				if !slices.Contains(token.Audience, resource) {
+					return challenge(r, `Bearer authorization="https://adfs.stack.example/adfs/5555", resource="`+resource+`"`), nil
+				}
+				return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"value":"` + connection + `"}`)), Request: r}, nil
+			}
+			b.Start("")
+			request := b.Orders("shop", strings.Replace(chaintest.FromVault(openedByOwn), "acme.vault.azure.net", vault.Host, 1))
+			if accepted {
+				b.WantBacklog(request)
+				wantKey(t, b, "stack")
+			} else {
+				b.WantFault(request, fault.Unavailable, "not Key Vault's")
+				wantOnlyHosts(t, b)
+			}
+		})
+	}
 }

@@ -98,6 +98,8 @@ func TestConfigFaults(t *testing.T) {
 		{"a bare star", "ownIdentity:\n  namespaces: [*]", []string{"starts with * in quotes"}},
 		{"a bare pattern", "ownIdentity:\n  hosts:\n  - *.vault.azure.net", []string{"starts with * in quotes"}},
 		{"tabs", "ownIdentity:\n\tnamespaces: []", []string{"spaces, not tabs"}},
+		{"a Markdown fence", "```yaml\ngrants: []\n```", []string{"Markdown fence"}},
+		{"a no-break space", "grants: []\nclouds:\u00a0[]\n", []string{"line ", "line 2 has a no-break space"}},
 		{"two documents", "grants: []\n---\nclouds: []", []string{"line 2 starts a second YAML document"}},
 		{"a blank host, which would allow them all", "ownIdentity:\n  hosts:\n  - # later", []string{"line 3 has an empty list item"}},
 		{"labels commented out", "grants:\n- namespaceSelector:\n    matchLabels:\n    #  tier: prod\n", []string{"nothing under matchLabels"}},

@@ -44,6 +44,14 @@ func ParseConfig(data []byte) (*Config, error) {
 	if len(data) > maxConfigBytes {
 		return nil, errors.New("the file is larger than 1 MiB; use patterns or a namespaceSelector instead of long lists")
 	}
+	config, err := parseConfig(data)
+	if before, _, found := bytes.Cut(data, []byte("\u00a0")); err != nil && found {
+		err = fmt.Errorf("%w\nline %d has a no-break space, as text from a web page often does; type a plain one", err, bytes.Count(before, []byte("\n"))+1)
+	}
+	return config, err
+}
+
+func parseConfig(data []byte) (*Config, error) {
 	if err := checkNothingIsDropped(data); err != nil {
 		return nil, err
 	}
@@ -121,7 +129,7 @@ var plainWords = []struct {
 	{regexp.MustCompile(`cannot unmarshal .* into string`), "one value is needed here"},
 	{regexp.MustCompile(`cannot unmarshal .*`), "keys with values are needed here"},
 	{regexp.MustCompile(`did not find expected alphabetic or numeric character|unknown anchor .*`), "$0; put a value that starts with * in quotes"},
-	{regexp.MustCompile(`found character that cannot start any token`), "$0; indent with spaces, not tabs"},
+	{regexp.MustCompile(`found character that cannot start any token`), "$0; indent with spaces, not tabs, and remove any Markdown fence"},
 }
 
 func explainYAML(err error) error {

@@ -2,6 +2,7 @@ package authproviders
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -35,8 +36,10 @@ func (s *Resolution) vaultSecret(ctx context.Context, secret keda.VaultParameter
 	if err != nil {
 		return "", err
 	}
-	if err := s.traceSignIn(ctx, Credential{r, who, "https://" + in.KeyVaultSuffix + "/.default"}); err != nil {
-		return "", err
+	if in.Name != stackCloud { // there, only the vault knows its scope
+		if err := s.traceSignIn(ctx, Credential{r, who, "https://" + in.KeyVaultSuffix + "/.default"}); err != nil {
+			return "", err
+		}
 	}
 	key := vaultKey{who, host, normalID(secret.Name), normalID(secret.Version)}
 	value, err := r.vaultSecrets.get(ctx, key, s.Rejected, keptFor(vaultSecretLife, func(ctx context.Context) (string, error) {
@@ -48,8 +51,9 @@ func (s *Resolution) vaultSecret(ctx context.Context, secret keda.VaultParameter
 	return value, err
 }
 
-// vaultCredential takes its scope from the vault's challenge, which the SDK has
-// checked against the host. The challenge never chooses the tenant.
+// vaultCredential takes its scope from the vault's challenge, which never chooses
+// the tenant or another service. The SDK checks the scope against the host, except
+// on Azure Stack, whose vaults name one like https://vault.TENANT_DOMAIN/GUID.
 type vaultCredential struct {
 	resolver *Resolver
 	who      identity
@@ -58,6 +62,9 @@ type vaultCredential struct {
 }
 
 func (c *vaultCredential) GetToken(ctx context.Context, options policy.TokenRequestOptions) (token azcore.AccessToken, err error) {
+	if c.who.cloud.Name == stackCloud && !strings.HasPrefix(options.Scopes[0], "https://vault.") {
+		return token, errors.New("the challenge is not for a vault")
+	}
 	c.asked = true
 	token, c.failure = Credential{c.resolver, c.who, options.Scopes[0]}.GetToken(ctx, options)
 	return token, c.failure
@@ -71,7 +78,9 @@ func (r *Resolver) readVault(ctx context.Context, key vaultKey) (value string, e
 	}()
 	credential := &vaultCredential{resolver: r, who: key.who}
 	x := &exchange{transport: r.transport}
-	client, err := azsecrets.NewClient("https://"+key.host, credential, &azsecrets.ClientOptions{ClientOptions: x.clientOptions()})
+	client, err := azsecrets.NewClient("https://"+key.host, credential, &azsecrets.ClientOptions{
+		ClientOptions: x.clientOptions(), DisableChallengeResourceVerification: key.who.cloud.Name == stackCloud,
+	})
 	if err != nil {
 		return "", err
 	}

@@ -2,7 +2,6 @@ package authproviders_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -18,6 +17,10 @@ func wantKey(t *testing.T, b *bed, name string) {
 	if read := b.Last(azuresim.Get); read.Rule != name || read.Status != http.StatusOK {
 		t.Errorf("Service Bus saw the key %q and answered %d; want %q and 200", read.Rule, read.Status, name)
 	}
+}
+
+func challenge(r *http.Request, header string) *http.Response {
+	return &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {header}}, Body: http.NoBody, Request: r}
 }
 
 func TestWhoOpensTheVault(t *testing.T) {
@@ -88,13 +91,13 @@ func TestVaultFaults(t *testing.T) {
 	inject := func(effect azuresim.Effect) func(*bed, *azuresim.Vault) {
 		return func(b *bed, _ *azuresim.Vault) { b.Azure.Inject(azuresim.Match{Kind: azuresim.SecretRead}, effect) }
 	}
-	challenge := func(header string) func(*bed, *azuresim.Vault) {
+	challenged := func(header string) func(*bed, *azuresim.Vault) {
 		return func(b *bed, v *azuresim.Vault) {
 			b.Intercept = func(r *http.Request) (*http.Response, error) {
 				if r.URL.Host != v.Host {
 					return nil, fmt.Errorf("the challenge led to a request to %s", r.URL.Host)
 				}
-				return &http.Response{StatusCode: 401, Header: http.Header{"Www-Authenticate": {header}}, Body: io.NopCloser(strings.NewReader("")), Request: r}, nil
+				return challenge(r, header), nil
 			}
 		}
 	}
@@ -125,9 +128,9 @@ func TestVaultFaults(t *testing.T) {
 		{"JSON of another kind", inject(azuresim.Respond(200, "application/json", "{}")), fault.Unavailable, []string{"not Key Vault's"}},
 		{"an endless reply", inject(azuresim.EndlessBody()), fault.Unavailable, []string{"larger than 1 MiB"}},
 		{"no answer", inject(azuresim.Hang()), fault.Unavailable, []string{"no answer in time"}},
-		{"a challenge without a tenant", challenge(`Bearer authorization="https://login.microsoftonline.com", resource="https://vault.azure.net"`), fault.Unavailable, []string{"not Key Vault's"}},
-		{"a challenge for another service's token", challenge(`Bearer authorization="https://login.microsoftonline.com/t", resource="https://management.azure.com"`), fault.Unavailable, []string{"not Key Vault's"}},
-		{"an empty challenge", challenge(""), fault.Unavailable, []string{"not Key Vault's"}},
+		{"a challenge without a tenant", challenged(`Bearer authorization="https://login.microsoftonline.com", resource="https://vault.azure.net"`), fault.Unavailable, []string{"not Key Vault's"}},
+		{"a challenge for another service's token", challenged(`Bearer authorization="https://login.microsoftonline.com/t", resource="https://management.azure.com"`), fault.Unavailable, []string{"not Key Vault's"}},
+		{"an empty challenge", challenged(""), fault.Unavailable, []string{"not Key Vault's"}},
 	} {
 		chaintest.Run(t, row.name, func(_ *testing.T, b *bed) {
 			vault := b.Azure.AddVault(vaultName)

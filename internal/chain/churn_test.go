@@ -3,6 +3,8 @@ package chain_test
 import (
 	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -14,6 +16,13 @@ import (
 	"github.com/azscaler/azscaler/pkg/keda"
 )
 
+// goroutines returns the stacks of the test's own. The runtime's come and go.
+func goroutines() []string {
+	stacks := make([]byte, 1<<20)
+	all := strings.Split(string(stacks[:runtime.Stack(stacks, true)]), "\n\n")
+	return slices.DeleteFunc(all, func(stack string) bool { return !strings.Contains(stack, "synctest bubble") })
+}
+
 func TestTenThousandDeletedTriggersLeaveNothingBehind(t *testing.T) {
 	const teams, triggersEach, queues = 100, 100, 10
 	chaintest.Test(t, func(t *testing.T, b *bed) {
@@ -22,7 +31,7 @@ func TestTenThousandDeletedTriggersLeaveNothingBehind(t *testing.T) {
 		}
 		b.Start("workloadIdentities: {enabled: true}")
 		synctest.Wait()
-		goroutines := runtime.NumGoroutine()
+		atStart := goroutines()
 
 		for team := range teams {
 			namespace, id := fmt.Sprint("team-", team), fmt.Sprintf("%08d-0000-4000-9000-000000000000", team)
@@ -78,8 +87,8 @@ func TestTenThousandDeletedTriggersLeaveNothingBehind(t *testing.T) {
 				t.Errorf("%s is %v, want 0", gauge, left)
 			}
 		}
-		if now := runtime.NumGoroutine(); now > goroutines {
-			t.Errorf("%d goroutines, want the %d from before", now, goroutines)
+		if now := goroutines(); len(now) > len(atStart) || len(atStart) == 0 {
+			t.Errorf("%d goroutines, want the %d from before:\n%s", len(now), len(atStart), strings.Join(now, "\n\n"))
 		}
 	})
 }

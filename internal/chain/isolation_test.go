@@ -49,7 +49,7 @@ func TestTeamBGetsNoNumberFromTeamAsReading(t *testing.T) {
 		{"A's service principal with a guessed secret", func(i *azuresim.Identity) string { return chaintest.FromVault(chaintest.Principal(i.ClientID)) }, fault.SignIn, "secret is wrong"},
 		{"A's Secret's name, and its key's name with a guessed key", func(*azuresim.Identity) string { return chaintest.FromSecret }, fault.Access, "does not accept"},
 	} {
-		chaintest.Run(t, row.name, func(t *testing.T, b *bed) {
+		chaintest.Run(t, row.name, func(_ *testing.T, b *bed) {
 			identity := b.Identity(uuid.NewString()) // the SDK keeps managed-identity tokens for the whole process
 			b.Federate(identity)
 			b.Azure.AssignIdentity(identity)

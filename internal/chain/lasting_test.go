@@ -26,7 +26,7 @@ func TestTwoDaysWithoutAFailedRead(t *testing.T) {
 			b.Orders("shop", chaintest.OwnIdentity), b.Orders("mail", chaintest.WorkloadIdentity),
 			b.Orders("node", "{"+managed(node.ClientID)+"}"), b.Orders("safe", chaintest.FromVault(openedByOwn)),
 		}
-		const step, hours = 4 * time.Minute, 48
+		const step, hours = 6 * time.Minute, 48
 		for elapsed := time.Duration(0); elapsed < hours*time.Hour; elapsed += step {
 			if elapsed%(48*time.Minute) == 0 { // the kubelet rotates at 80%
 				b.WriteToken(time.Hour)

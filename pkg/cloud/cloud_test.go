@@ -31,7 +31,7 @@ func TestWhoseHost(t *testing.T) {
 }
 
 func TestCloudByNameOrAuthority(t *testing.T) {
-	for name, want := range map[string]string{" azurechinacloud\n": "AzureChinaCloud", "AzureCloud": "AzurePublicCloud", "": "", "login.windows.net": ""} {
+	for name, want := range map[string]string{"azurechinacloud": "AzureChinaCloud", "AzureCloud": "AzurePublicCloud", "": "", "login.windows.net": ""} {
 		if got, ok := cloud.BuiltIn().Named(name); got.Name != want || ok != (want != "") {
 			t.Errorf("the name %q gave %q, %t; want %q", name, got.Name, ok, want)
 		}

@@ -2,8 +2,8 @@ package keda
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ProviderAnnotation, set to "azure" beside "provider: none", asks for a managed
-// identity. KEDA's CRD refuses "provider: azure" itself.
+// ProviderAnnotation asks for a managed identity when it is set to "azure" beside
+// "provider: none". KEDA's CRD refuses "provider: azure" itself.
 const ProviderAnnotation = "azscaler/provider"
 
 // Authentication is a TriggerAuthentication or a ClusterTriggerAuthentication.

@@ -81,11 +81,17 @@ func (c *Cluster) Apply(format string, args ...any) {
 	c.t.Helper()
 	data, err := yaml.YAMLToJSON(fmt.Appendf(nil, format, args...))
 	must(c.t, err)
+	c.applyJSON(data)
+}
+
+func (c *Cluster) applyJSON(data []byte) {
+	c.t.Helper()
 	object := &unstructured.Unstructured{}
 	must(c.t, object.UnmarshalJSON(data))
 	// The tracker keeps these writes out of Client.Actions, which so holds only the scaler's requests.
 	tracker, resource := c.Client.Tracker(), resourceOf(object.GetAPIVersion(), object.GetKind())
-	if err = tracker.Create(resource, object, object.GetNamespace()); apierrors.IsAlreadyExists(err) {
+	err := tracker.Create(resource, object, object.GetNamespace())
+	if apierrors.IsAlreadyExists(err) {
 		err = tracker.Update(resource, object, object.GetNamespace())
 	}
 	must(c.t, err)
@@ -129,11 +135,12 @@ func (c *Cluster) Trigger(kind, namespace, name, authentication string, metadata
 	c.t.Helper()
 	encoded, err := json.Marshal(metadata)
 	must(c.t, err)
-	target := fmt.Sprintf("scaleTargetRef: {name: %q}", name)
+	target := fmt.Sprintf(`"scaleTargetRef": {"name": %q}`, name)
 	if kind == keda.ScaledJob {
-		target = fmt.Sprintf("jobTargetRef: {template: {spec: {serviceAccountName: %q, containers: [{name: worker}]}}}", name)
+		target = fmt.Sprintf(`"jobTargetRef": {"template": {"spec": {"serviceAccountName": %q, "containers": [{"name": "worker"}]}}}`, name)
 	}
-	c.Apply(`{apiVersion: keda.sh/v1alpha1, kind: %s, metadata: {namespace: %q, name: %q},
-		spec: {%s, triggers: [{type: external, metadata: %s, authenticationRef: {name: %q}}]}}`, kind, namespace, name, target, encoded, authentication)
+	// JSON, because tests apply thousands of these and YAML is slow to parse.
+	c.applyJSON(fmt.Appendf(nil, `{"apiVersion": "keda.sh/v1alpha1", "kind": %q, "metadata": {"namespace": %q, "name": %q},
+		"spec": {%s, "triggers": [{"type": "external", "metadata": %s, "authenticationRef": {"name": %q}}]}}`, kind, namespace, name, target, encoded, authentication))
 	return keda.Request{Namespace: namespace, Name: name, Metadata: metadata}
 }
