@@ -40,7 +40,7 @@ func (h history) held(name string, count float64, from, until time.Time) bool {
 
 // Queues come and go across a page's edge, while faults start and end at random.
 func TestChurn(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(5) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			inScene(t, func(s *scene) { s.churn(rand.New(rand.NewPCG(seed, 0))) })
 		})
@@ -66,6 +66,8 @@ func (s *scene) churn(random *rand.Rand) {
 	pattern := s.request("useRegex=true queueName=" + nameOf(100))
 	requests = append(requests, pattern)
 
+	s.wantCount(pattern, 1)
+
 	var changes sync.WaitGroup
 	changes.Go(func() {
 		mend := func() {}
@@ -85,7 +87,6 @@ func (s *scene) churn(random *rand.Rand) {
 		}
 		mend()
 	})
-	s.wantCount(pattern, 1)
 	polls := s.poll(requests, 2*interval, length)
 	changes.Wait()
 	time.Sleep(time.Minute)

@@ -19,6 +19,7 @@ const tokenScope = "https://servicebus.azure.net//.default"
 
 var (
 	errMissing  = fault.Missing.Errorf("it does not exist")
+	errTopic    = fault.Trigger.Errorf("it is a topic; set topicName and subscriptionName instead of queueName")
 	errTimeout  = fault.Unavailable.Errorf("no answer in time")
 	errNoCounts = fault.Throttled.Errorf("Azure answered without message counts, as it does when it is throttling; azscaler backs off and keeps trying")
 	errNotAzure = fault.Unavailable.Errorf("the answer was not Service Bus's; is a proxy or firewall answering instead?")
@@ -101,7 +102,7 @@ func (c *client) get(ctx context.Context, id entityID) (_ entityState, err error
 	case reply.root != "entry":
 		return entityState{}, errNotAzure
 	case reply.entries[0].description == "TopicDescription":
-		return entityState{}, fault.Trigger.Errorf("it is a topic; set topicName and subscriptionName instead of queueName")
+		return entityState{}, errTopic
 	case !reply.entries[0].state.counted():
 		return entityState{}, errNoCounts
 	}

@@ -85,12 +85,9 @@ func TestTenThousandTriggersFromAColdStart(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.az.SetLatency(10 * latency) // too slow to learn 100 pages one after another
 		requests := s.addQueues(10_000, 20)
-		// The race detector allows only so many goroutines, so they arrive in waves.
 		start := time.Now()
-		first := s.pollSpread(requests, 10*time.Second, 10*time.Second, 10*time.Second)
-		s.wantServed(first, requests)
-		s.wantCallsAtMost(first, DefaultMaxCallsPerSecond+0.5)
-		if calls := s.az.Counts(); calls.ServiceBusCalls() > 400 || time.Since(start) > 20*time.Second {
+		s.wantFresh(s.burst(requests), requests)
+		if calls := s.az.Counts(); calls.ServiceBusCalls() > 150 || float64(calls.ServiceBusCalls()) > DefaultMaxCallsPerSecond*(time.Since(start).Seconds()+0.25) {
 			s.Errorf("the first readings took %v, %d lists and %d gets", time.Since(start), calls.Lists, calls.Gets)
 		}
 

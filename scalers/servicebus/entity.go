@@ -16,6 +16,7 @@ type entity struct {
 
 	state    entityState
 	missing  bool
+	isTopic  bool // it is missing as a queue, because a topic has its name
 	sessions *sessionList
 
 	page   *page     // where it was last seen; nil if that is not known
@@ -28,7 +29,8 @@ type entity struct {
 
 func (e *entity) fetch(ctx context.Context, w *watcher) (func(), error) {
 	state, err := w.client.get(ctx, e.id)
-	missing := errors.Is(err, errMissing)
+	isTopic := errors.Is(err, errTopic)
+	missing := isTopic || errors.Is(err, errMissing)
 	if err != nil && !missing {
 		return nil, err
 	}
@@ -45,7 +47,7 @@ func (e *entity) fetch(ctx context.Context, w *watcher) (func(), error) {
 		case e.page == nil:
 			e.listing.strayGets++
 		}
-		e.state, e.missing = state, missing
+		e.state, e.missing, e.isTopic = state, missing, isTopic
 		if e.page != nil {
 			e.page.afterGet(true)
 		}

@@ -20,6 +20,8 @@ type matchState struct {
 	result tally
 }
 
+const readAhead = 4 // pages
+
 var errTooMany = fault.Limit.Errorf("there are more than %d to list; name the queues in triggers of their own", maxPages*pageSize)
 
 // readMatches finds the entities that the pattern matches.
@@ -31,10 +33,15 @@ func (q *question) readMatches(since time.Time) error {
 	if q.matched.tooMany.Waiting() {
 		return errTooMany
 	}
-	at, topicMissing, err := q.readPages(since)
+	pages, err := q.readPages(since)
 	if err != nil {
 		return err
 	}
+	if err := q.confirm(pages); err != nil {
+		return err
+	}
+	newest := slices.MaxFunc(pages, func(a, b *page) int { return a.at.Compare(b.at) })
+	at, topicMissing := newest.at, newest.topicMissing
 	m := &q.matched
 	m.tooMany.Reset()
 	if l := q.listing; m.listing != l || m.version != l.version {
@@ -60,8 +67,8 @@ func (q *question) readMatches(since time.Time) error {
 	return nil
 }
 
-func (q *question) readPages(since time.Time) (newest time.Time, topicMissing bool, err error) {
-	w, l := q.watcher, q.listing
+func (q *question) readPages(since time.Time) ([]*page, error) {
+	w, l, known := q.watcher, q.listing, len(q.listing.pages)
 	// The pages that were there last time are asked for side by side.
 	for _, p := range l.pages {
 		if w.demand(p, q.team, since); !p.full {
@@ -70,21 +77,35 @@ func (q *question) readPages(since time.Time) (newest time.Time, topicMissing bo
 	}
 	for index := 0; ; index++ {
 		p := l.page(index)
-		if err := w.await(w.demand(p, q.team, since)); err != nil {
-			return time.Time{}, false, err
+		// A listing that has proved long is read ahead, or its first reading would come too late.
+		if index >= max(readAhead, known) {
+			for next := index; next < min(index+readAhead, maxPages); next++ {
+				w.demand(l.page(next), q.team, since)
+			}
 		}
-		if p.at.After(newest) {
-			newest = p.at
+		if err := w.await(w.demand(p, q.team, since)); err != nil {
+			return nil, err
 		}
 		if index == maxPages && len(p.entities) > 0 {
 			q.matched.tooMany.Longest = 10 * time.Minute
 			q.matched.tooMany.Fail()
-			return time.Time{}, false, errTooMany
+			return nil, errTooMany
 		}
 		if !p.full {
-			return newest, p.topicMissing, nil
+			return l.pages[:index+1], nil
 		}
 	}
+}
+
+// confirm reads new pages once more, because no earlier listing could show what this one skipped.
+func (q *question) confirm(pages []*page) error {
+	var demands []*demand
+	for _, p := range pages {
+		if p.firstSight && len(pages) > 1 {
+			demands = append(demands, q.watcher.demand(p, q.team, p.at))
+		}
+	}
+	return q.watcher.await(demands...)
 }
 
 // match runs without the reader's lock and one at a time for each team, so a
@@ -93,7 +114,7 @@ func (q *question) match(t *team, candidates []*entity) (matches []*entity, err 
 	t.matching.Lock()
 	defer t.matching.Unlock()
 	if q.matched.pattern == nil {
-		if q.matched.pattern, err = q.Pattern(); err != nil {
+		if q.matched.pattern, err = q.pattern(); err != nil {
 			return nil, fault.Trigger.Errorf("the pattern does not compile")
 		}
 	}

@@ -21,6 +21,7 @@ type page struct {
 	entities     []*entity
 	full         bool
 	topicMissing bool
+	firstSight   bool // nothing is remembered from before its last reading
 
 	probes   fault.Backoff
 	getsWork bool // a get has succeeded since the page failed
@@ -47,6 +48,7 @@ func (p *page) fetch(ctx context.Context, w *watcher) (func(), error) {
 	return func() {
 		p.empty()
 		p.full, p.topicMissing = len(entries) >= pageSize, topicMissing
+		p.firstSight = time.Since(p.at) > forgetAfter
 		p.listing.refusals.Reset()
 		for _, entry := range entries {
 			e := p.listing.entity(entry.name)
@@ -56,7 +58,7 @@ func (p *page) fetch(ctx context.Context, w *watcher) (func(), error) {
 				e.fail(errNoCounts)
 				continue
 			}
-			e.state, e.missing = entry.state, false
+			e.state, e.missing, e.isTopic = entry.state, false, false
 			e.succeed()
 		}
 	}, nil
@@ -67,6 +69,11 @@ func (p *page) refused() bool { return fault.ReasonOf(p.err) == fault.Access }
 func (p *page) afterFailure() {
 	if p.refused() && !p.listing.refusals.Waiting() {
 		p.listing.refusals.Fail()
+	}
+	for _, e := range p.entities {
+		if p.refused() && e.page == p && !e.at.After(p.at) {
+			e.at = time.Time{} // the refusal covers all that the page gave
+		}
 	}
 	if p.getsWork {
 		p.empty()

@@ -48,6 +48,18 @@ func TestPagesThatShiftBetweenCalls(t *testing.T) {
 	}
 }
 
+func TestAQueueSkippedByTheFirstListingIsFound(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.addQueues(110, 1)
+		s.az.Inject(azuresim.Match{Kind: azuresim.List}, azuresim.Before(func(call azuresim.Call) {
+			if strings.Contains(call.Query, "skip=100") {
+				s.bus.Delete(nameOf(0))
+			}
+		}).Times(2))
+		s.wantCount(s.request("useRegex=true queueName="+nameOf(100)), 101)
+	})
+}
+
 func TestAPatternFollowsItsQueues(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.addQueues(100, 1)
@@ -99,6 +111,32 @@ func TestAListingWithoutEnd(t *testing.T) {
 		s.wantFailure(s.request(everyQueue), fault.Limit, "more than")
 		if calls := s.az.Counts().Since(before).Lists; calls > 0 {
 			s.Errorf("KEDA's retry cost %d calls", calls)
+		}
+	})
+}
+
+func TestATopicTakesAMatchedQueuesName(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.addQueues(2, 1)
+		s.wantCount(s.request(everyQueue), 3)
+		s.bus.Delete(nameOf(0))
+		s.bus.AddTopic(nameOf(0))
+		time.Sleep(interval)
+		s.wantCount(s.request(everyQueue), 2)
+	})
+}
+
+func TestALongSlowListingGivesItsFirstReadingInTime(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.az.SetLatency(1500 * time.Millisecond)
+		s.addQueues(1550, 1)
+		s.wantCount(s.request(everyQueue), sumUpTo(1550))
+
+		time.Sleep(interval)
+		before := s.az.Counts()
+		s.wantCount(s.request(everyQueue), sumUpTo(1550))
+		if calls := s.az.Counts().Since(before).ServiceBusCalls(); calls != 16 {
+			s.Errorf("16 known pages cost %d calls", calls)
 		}
 	})
 }

@@ -43,8 +43,8 @@ func (q Query) String() string {
 	return fmt.Sprintf("%s %q%s", kind, q.Name, within)
 }
 
-// Pattern compiles a regex query. It matches whole names in any letter case, since Azure lower-cases them.
-func (q Query) Pattern() (*regexp.Regexp, error) {
+// pattern compiles a regex query. It matches whole names in any letter case, since Azure lower-cases them.
+func (q Query) pattern() (*regexp.Regexp, error) {
 	// The pattern is parsed alone first, so that a stray ")" cannot escape the anchors.
 	tree, err := syntax.Parse(q.Name, syntax.Perl|syntax.FoldCase)
 	if err != nil {

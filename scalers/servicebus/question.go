@@ -73,6 +73,9 @@ func (q *question) known() tally {
 	latest := q.matched.result
 	if !q.Regex {
 		latest = q.tallyOf([]*entity{q.entity}, q.entity.missing)
+		if q.entity.isTopic {
+			latest.verdict = errTopic
+		}
 	}
 	if latest.At.After(q.failed) {
 		q.err, q.refused = nil, false

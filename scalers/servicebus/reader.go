@@ -120,6 +120,8 @@ func (r *Reader) unlocked(slow func()) {
 	slow()
 }
 
+const forgetAfter = 5 * time.Minute
+
 // forgetUnused drops what nobody has asked for lately. KEDA never says that a trigger is gone.
 func (r *Reader) forgetUnused() {
 	ticker := time.NewTicker(30 * time.Second)
@@ -129,7 +131,7 @@ func (r *Reader) forgetUnused() {
 		case <-r.life.Done():
 			return
 		case <-ticker.C:
-			r.forget(time.Now().Add(-max(5*time.Minute, r.options.MaxStale)))
+			r.forget(time.Now().Add(-max(forgetAfter, r.options.MaxStale)))
 		}
 	}
 }

@@ -31,6 +31,10 @@ func TestRefusedKeysNameTheirFix(t *testing.T) {
 		{"expired signature", "queueName=later", func(s *scene) string {
 			return s.bus.AddRule(azuresim.Rule{Name: "scaler", Rights: azuresim.Manage}).SignedConnectionString(time.Now().Add(-time.Hour))
 		}, "signature has expired"},
+		{"keys switched off", "queueName=later", func(s *scene) string {
+			s.az.Inject(anyCall, azuresim.Respond(401, "application/xml", "<Error><Detail>LocalAuthDisabled: SAS is off</Detail></Error>"))
+			return key(azuresim.Manage, "")(s)
+		}, "use podIdentity instead"},
 		{"firewall", "queueName=later", func(s *scene) string {
 			s.bus.SetFirewall(true)
 			return key(azuresim.Manage, "")(s)
@@ -77,6 +81,7 @@ func TestStrangeReplies(t *testing.T) {
 		{"another feed", azuresim.Respond(200, atom, "<feed><title>News</title></feed>"), fault.Unavailable, "not Service Bus's"},
 		{"a proxy's 403", azuresim.Respond(403, "text/html", "<html>Blocked</html>"), fault.Access, "is a proxy or firewall answering"},
 		{"echoed signature", azuresim.Respond(401, atom, "<Error><Detail>Bad: SharedAccessSignature sr=a&amp;sig=b</Detail></Error>"), fault.Access, "(HTTP 401: Bad: …)"},
+		{"other audience", azuresim.Respond(401, atom, "<Error><Detail>InvalidAudience</Detail></Error>"), fault.Access, "does not accept the token"},
 		{"escaped words", azuresim.Respond(401, atom, "<Error><Detail>R&amp;D &#39;x&#39;</Detail></Error>"), fault.Access, "(HTTP 401: R&D 'x')"},
 		{"other tenant", azuresim.Respond(401, atom, "<Error><Detail>InvalidIssuer: Token issuer is invalid.</Detail></Error>"), fault.Access, "identityTenantId"},
 	} {
@@ -144,5 +149,17 @@ func TestAMendedRefusalIsNotReportedAgain(t *testing.T) {
 		s.az.Inject(anyCall, azuresim.Hang())
 		reading := must(s.reader.Read(s.Context(), requests[0]))
 		wantFault(s, reading.Fault, fault.Unavailable, "no answer in time")
+	})
+}
+
+func TestARefusedPageVoidsAllItsReadings(t *testing.T) {
+	inScene(t, func(s *scene) {
+		requests := s.addQueues(3, 3)
+		s.poll(requests, interval, 2*interval)
+		time.Sleep(interval)
+		s.bus.SetFirewall(true)
+		s.wantFailure(requests[0], fault.Access, "firewall")
+		requests[2].MaxAge = time.Minute
+		s.wantFailure(requests[2], fault.Access, "firewall")
 	})
 }

@@ -211,7 +211,7 @@ func TestAnyMetadataIsRefusedOrSafe(t *testing.T) {
 			}
 			return
 		}
-		if _, err := trigger.Query.Pattern(); trigger.Query.Regex && err != nil {
+		if _, err := trigger.Query.pattern(); trigger.Query.Regex && err != nil {
 			t.Fatalf("an accepted pattern does not compile: %v", err)
 		}
 		if name := trigger.Query.Name; !trigger.Query.Regex && (!safePath.MatchString(name) || strings.Contains(name, "/../")) {
