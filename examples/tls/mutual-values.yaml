@@ -1,4 +1,4 @@
-# Chart values: KEDA and azscaler verify each other. certificates.sh makes both Secrets.
+# Chart values: KEDA and azscaler verify each other. The command in certificates/ makes both Secrets.
 tls:
   mode: mutual
   existingSecret: azscaler-tls

@@ -1,4 +1,4 @@
-# Chart values: KEDA verifies azscaler. certificates.sh makes the Secret.
+# Chart values: KEDA verifies azscaler. The command in certificates/ makes the Secret.
 tls:
   mode: server
   existingSecret: azscaler-tls

@@ -92,9 +92,9 @@ func TestChartTLSExamples(t *testing.T) {
 
 func makeCertificates(t *testing.T, dir string) string {
 	t.Helper()
-	script := exec.CommandContext(t.Context(), cluster.Path("examples", "tls", "certificates.sh"), dir, "IP:127.0.0.1")
-	if out, err := script.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
+	command := exec.CommandContext(t.Context(), "go", "run", cluster.Path("examples", "tls", "certificates"), dir, "127.0.0.1")
+	if out, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, out)
 	}
 	return dir
 }
