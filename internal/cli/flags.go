@@ -65,7 +65,7 @@ func (f *manifestFlags) checkNamespace() error {
 // onlyFlags catches a file without -f, which is also what a shell makes of -f *.yaml.
 func onlyFlags(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return fmt.Errorf("give each file its own -f, or name their folder, as in: %s -f %s", cmd.CommandPath(), shellescape.Quote(args[0]))
+		return usageErrorf("give each file its own -f, or name their folder, as in: %s -f %s", cmd.CommandPath(), shellescape.Quote(args[0]))
 	}
 	return nil
 }

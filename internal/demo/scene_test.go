@@ -216,3 +216,11 @@ func TestAKustomizePatchDoesNotReplaceItsObject(t *testing.T) {
 	got.want(t, nil, "kubectl kustomize prod | azscaler demo -f -")
 	got.wantSizes(t, "shop/app", usualSizes)
 }
+
+func TestAWorkloadWithTwoTriggersIsWokenOnce(t *testing.T) {
+	document := scaledObject("", orders, strings.Replace(orders, "orders", "refunds", 1))
+	got := runYAML(t, strings.ReplaceAll(document, "type: external,", "type: external-push,"))
+	if got.err != nil || strings.Count(got.text, "pushed to KEDA") != 1 {
+		t.Errorf("got %v after:\n%s", got.err, got.text)
+	}
+}

@@ -104,13 +104,17 @@ func (s *show) await(ctx context.Context, least time.Duration, messages load) er
 			}
 		}
 	}
+	woken := map[*workload]bool{}
 	start, enough, tooLong := time.Now(), time.After(least), time.After(least+patience)
 	for enough != nil || len(due) > 0 {
 		select {
 		case p := <-s.pushes:
 			delete(s.asleep, p.trigger)
 			delete(due, p.trigger)
-			s.screen.pushed(p.workload, time.Since(start), s.refresh)
+			if !woken[p.workload] {
+				woken[p.workload] = true
+				s.screen.pushed(p.workload, time.Since(start), s.refresh)
+			}
 		case <-enough:
 			enough = nil
 		case <-tooLong:

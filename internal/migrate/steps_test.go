@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,6 +19,8 @@ const (
 	scalerSubject   = "system:serviceaccount:keda:azscaler"
 	operatorSubject = "system:serviceaccount:keda:keda-operator"
 )
+
+var commands = regexp.MustCompile(`(?s)  ask\(\).*`)
 
 // credentials maps the name of each federated credential to its issuer and subject.
 type credentials map[string]string
@@ -44,7 +47,7 @@ func runSteps(t *testing.T, access Access, clusterIssuer string, before credenti
 	var diagnostics strings.Builder
 	shell := exec.CommandContext(t.Context(), "bash")
 	shell.Dir, shell.Stderr = folder, &diagnostics
-	shell.Stdin = strings.NewReader(steps.String()[strings.Index(steps.String(), "  ask()"):])
+	shell.Stdin = strings.NewReader(commands.FindString(steps.String()))
 	shell.Env = []string{"PATH=" + standIns + ":" + os.Getenv("PATH"), "CLIENT_ID=" + teamID, "ISSUER=" + clusterIssuer}
 	if err := shell.Run(); err != nil {
 		t.Fatalf("%v: %s", err, &diagnostics)

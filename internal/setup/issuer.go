@@ -32,6 +32,9 @@ func CheckIssuer(issuer string) error {
 	if !strings.HasPrefix(issuer, "https://") {
 		return fmt.Errorf("the issuer %q does not start with https://", issuer)
 	}
+	if strings.TrimSpace(issuer) != issuer {
+		return fmt.Errorf("the issuer %q ends in white space, and Entra ID compares it letter for letter", issuer)
+	}
 	if address, err := url.Parse(issuer); err == nil && strings.HasPrefix(address.Hostname()+".", "kubernetes.default.") {
 		return fmt.Errorf("the issuer %q is known only inside the cluster, so Entra ID cannot check its tokens: "+
 			"publish an issuer (on AKS: az aks update --enable-oidc-issuer)", issuer)
