@@ -1,0 +1,99 @@
+package docs
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A row's first cell quotes words of one or more errors.
+var (
+	firstCell  = regexp.MustCompile("(?m)^\\| (`[^|]*`) \\|")
+	quotedText = regexp.MustCompile("`([^`]+)`")
+)
+
+func quotedErrors(t *testing.T) (quotes []string) {
+	t.Helper()
+	for _, cell := range firstCell.FindAllStringSubmatch(read(t, "docs/troubleshooting.md"), -1) {
+		for _, quote := range quotedText.FindAllStringSubmatch(cell[1], -1) {
+			quotes = append(quotes, quote[1])
+		}
+	}
+	if len(quotes) == 0 {
+		t.Fatal("the troubleshooting page quotes no error")
+	}
+	return quotes
+}
+
+func TestTroubleshootingQuotesRealErrors(t *testing.T) {
+	var texts []string
+	inspectSource(t, func(_ string, node ast.Node) { texts = append(texts, literalText(node)) })
+	all := strings.Join(texts, "\n")
+	for _, quote := range quotedErrors(t) {
+		if !strings.Contains(all, quote) {
+			t.Errorf("no message says %q", quote)
+		}
+	}
+}
+
+func TestEveryFaultHasARow(t *testing.T) {
+	quotes := quotedErrors(t)
+	inspectSource(t, func(file string, node ast.Node) {
+		format := faultFormat(node)
+		// A format of a few words only wraps another error.
+		if len(strings.Fields(format)) > 5 && !slices.ContainsFunc(quotes, func(quote string) bool { return strings.Contains(format, quote) }) {
+			t.Errorf("%s: no row of the troubleshooting page quotes %q", file, format)
+		}
+	})
+}
+
+func inspectSource(t *testing.T, visit func(file string, node ast.Node)) {
+	t.Helper()
+	for _, file := range filesEndingIn(t, ".go") {
+		if strings.HasSuffix(file, "_test.go") {
+			continue
+		}
+		tree, err := parser.ParseFile(token.NewFileSet(), file, read(t, file), parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for node := range ast.Preorder(tree) {
+			visit(file, node)
+		}
+	}
+}
+
+// faultFormat returns the format of a call such as fault.Trigger.Errorf.
+func faultFormat(node ast.Node) string {
+	call, ok := node.(*ast.CallExpr)
+	if !ok {
+		return ""
+	}
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || method.Sel.Name != "Errorf" {
+		return ""
+	}
+	if !strings.HasPrefix(types.ExprString(method.X), "fault.") {
+		return ""
+	}
+	return literalText(call.Args[0])
+}
+
+// literalText returns the text of a string literal, or of the literals in a sum.
+func literalText(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.BasicLit:
+		text, _ := strconv.Unquote(node.Value)
+		return text
+	case *ast.BinaryExpr:
+		return literalText(node.X) + literalText(node.Y)
+	default:
+		return ""
+	}
+}
