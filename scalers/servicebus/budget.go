@@ -1,6 +1,7 @@
 package servicebus
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -45,11 +46,32 @@ func (b *budget) forget(unusedSince time.Time) {
 
 func (b *budget) paused() bool { return time.Now().Before(b.pausedUntil) }
 
-func (b *budget) enqueue(t *team, d *demand) {
+// join puts a team that is about to want a turn into the rotation.
+func (b *budget) join(t *team) {
 	if t.idle() {
 		b.waiting = append(b.waiting, t)
 	}
+}
+
+func (b *budget) enqueue(t *team, d *demand) {
+	b.join(t)
 	t.push(safe, d)
+}
+
+// nextTurn lets a call that is under way make a further request. It runs without the lock.
+func (b *budget) nextTurn(ctx context.Context, t *team) error {
+	turn := make(chan struct{})
+	b.reader.mu.Lock()
+	b.join(t)
+	t.followUps = append(t.followUps, turn)
+	b.dispatch()
+	b.reader.mu.Unlock()
+	select {
+	case <-turn:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // dispatch starts as many calls as the budget allows now, and sets the alarm for the rest.
@@ -96,6 +118,12 @@ func (b *budget) serveNextTeam() bool {
 
 // serve goes through a team's demands until one starts a call. The others cost nothing.
 func (b *budget) serve(t *team) bool {
+	if len(t.followUps) > 0 {
+		b.calls.Reserve()
+		close(t.followUps[0])
+		t.followUps = t.followUps[1:]
+		return true
+	}
 	affordable := b.affordable(t)
 	for d := t.pop(affordable); d != nil; d = t.pop(affordable) {
 		s := d.plan(affordable)
@@ -133,6 +161,7 @@ func (b *budget) settle(c *call, err error) {
 	for _, a := range b.allowancesOf(c.team, c.risk) {
 		a.settle(err != nil)
 	}
+	c.team.recovering = err == nil && (c.team.recovering || c.risk >= doubtful)
 	if throttled, ok := errors.AsType[throttling](err); ok && time.Until(b.pausedUntil) < throttled.wait {
 		b.pausedUntil = time.Now().Add(throttled.wait)
 	}

@@ -1,13 +1,10 @@
 package servicebus
 
 import (
-	"context"
 	"time"
 
 	"github.com/azscaler/azscaler/pkg/fault"
 )
-
-const callTimeout = 10 * time.Second
 
 // call is a request to Azure that is under way.
 type call struct {
@@ -47,9 +44,7 @@ func (c *call) carry(d *demand) {
 func (w *watcher) start(c *call) {
 	c.subject.status().call = c
 	go func() {
-		ctx, cancel := context.WithTimeout(w.life, callTimeout)
-		defer cancel()
-		store, err := c.subject.fetch(ctx, w)
+		store, err := c.subject.fetch(w.life, w)
 
 		w.reader.mu.Lock()
 		defer w.reader.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -16,6 +17,9 @@ import (
 
 // tokenScope is spelt as the SDK spells it, with two slashes.
 const tokenScope = "https://servicebus.azure.net//.default"
+
+// callTimeout bounds each request. The wait for a turn does not count.
+const callTimeout = 10 * time.Second
 
 var (
 	errMissing  = fault.Missing.Errorf("it does not exist")

@@ -118,8 +118,8 @@ func (*sessionList) afterFailure() {}
 
 func (s *sessionList) fetch(ctx context.Context, w *watcher) (func(), error) {
 	w.reader.mu.Lock()
-	enough := min(max(s.entity.state.active, 1), maxSessions)
+	enough, team := min(max(s.entity.state.active, 1), maxSessions), s.call.team
 	w.reader.mu.Unlock()
-	count, err := w.client.sessions.count(ctx, s.entity.id, enough, w.budget.calls.Wait)
+	count, err := w.client.sessions.count(ctx, s.entity.id, enough, func() error { return w.budget.nextTurn(ctx, team) })
 	return func() { s.count = count }, err
 }

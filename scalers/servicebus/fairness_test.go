@@ -2,12 +2,14 @@ package servicebus
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/azscaler/azscaler/internal/azuresim"
+	"github.com/azscaler/azscaler/internal/azuresim/amqppeer"
 	"github.com/azscaler/azscaler/pkg/fault"
 )
 
@@ -125,5 +127,64 @@ func TestReadingsStayWithTheirCredential(t *testing.T) {
 		s.wantFailure(s.withKey(request, wrongKey(0)), fault.Access, "does not accept")
 		request.Credential.Identity = s.newIdentity()
 		s.wantFailure(request, fault.Access, "lacks the role")
+	})
+}
+
+func TestATeamRecoversFromAnOutageWhileOthersStayBroken(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.az.SetLatency(latency)
+		good := s.addQueues(40, 1)
+		for i := range good {
+			good[i].Credential.Identity = s.newIdentity(nameOf(i))
+		}
+		broken := make([]Request, 150)
+		for i := range broken {
+			broken[i] = s.withKey(s.request("queueName=other"), wrongKey(i))
+			broken[i].Team = fmt.Sprint("neighbour-", i%10)
+		}
+		s.wantFresh(s.burst(good), good)
+		end := s.az.Inject(anyCall, azuresim.Status(http.StatusInternalServerError))
+		s.poll(good, interval, 2*time.Minute)
+
+		var noise sync.WaitGroup
+		defer noise.Wait()
+		noise.Go(func() { s.poll(broken, interval, 2*time.Minute) })
+		s.poll(good, interval, time.Minute)
+		end()
+		s.poll(good, interval, 45*time.Second) // the longest backoff, and a poll
+		s.wantFresh(s.poll(good, interval, 2*interval), good)
+	})
+}
+
+func TestLongSessionListsDoNotDelayATeam(t *testing.T) {
+	inSessions(t, func(s *scene, _ *amqppeer.Peer) {
+		s.az.SetLatency(latency)
+		var heavy []Request
+		for i := range 10 {
+			s.bus.SetQueue(fmt.Sprint("chat", i), withSessions(5000, maxSessions))
+			heavy = append(heavy, s.request(fmt.Sprint("measure=sessions queueName=chat", i)))
+		}
+		good := s.addQueues(30, 1) // 6 calls a second, well within half of the budget
+		for i := range good {
+			good[i].Credential.Identity = s.newIdentity(nameOf(i))
+		}
+		var noise sync.WaitGroup
+		defer noise.Wait()
+		noise.Go(func() {
+			for _, o := range s.poll(heavy, interval, 20*time.Second).outcomes {
+				if o.err != nil || o.Count != maxSessions {
+					s.Errorf("the sessions gave %+v, %v", o.Reading, o.err)
+					return
+				}
+			}
+		})
+		polls := s.poll(good, interval, 20*time.Second)
+		s.wantFresh(polls, good)
+		s.wantCallsAtMost(polls, DefaultMaxCallsPerSecond+0.3)
+		for _, o := range polls.outcomes {
+			if o.took > 300*time.Millisecond {
+				s.Fatalf("a read took %v", o.took)
+			}
+		}
 	})
 }

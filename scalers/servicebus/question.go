@@ -98,7 +98,7 @@ func (q *question) obstacle() error {
 		return heldBack{w.lastErr}
 	case q.team.holding() && q.team.failures.spent():
 		return fault.Budget.Errorf("its call is held back, because many calls from this Kubernetes namespace have failed; mend the other triggers")
-	case q.team.crowded():
+	case q.team.crowded(), len(q.team.followUps) > 0:
 		return fault.Budget.Errorf("the budget of %g calls a second to this Service Bus namespace is spent; "+
 			"raise --max-calls-per-second (chart value maxCallsPerSecond), or give the identity a role on the whole namespace, so that it can list",
 			w.reader.options.MaxCallsPerSecond)

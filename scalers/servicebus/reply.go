@@ -32,6 +32,8 @@ var errTaken = errors.New("the reply was taken")
 
 // exchange runs an SDK call, and returns the reply that takeReply read for it.
 func exchange(ctx context.Context, op operation, skip int, sdkCall func(context.Context) error) (document, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	p := &pending{op: op, skip: skip}
 	switch err := sdkCall(context.WithValue(ctx, pendingKey{}, p)); {
 	case errors.Is(err, errTaken):

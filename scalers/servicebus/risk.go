@@ -61,7 +61,7 @@ func (b *budget) affordable(t *team) risk {
 	switch {
 	case !t.failures.free():
 		return safe
-	case !b.failures.free():
+	case !b.failures.free() && !t.recovering:
 		return unproven
 	default:
 		return chronic

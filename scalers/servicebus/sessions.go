@@ -33,15 +33,15 @@ type amqpConnection struct {
 }
 
 // count lists sessions until there are enough. It locks and receives nothing.
-// The first page has had its turn; spend pays for each further one.
-func (c *sessionClient) count(ctx context.Context, id entityID, enough int64, spend func(context.Context) error) (int64, error) {
+// The first page has had its turn; each further one waits for nextTurn.
+func (c *sessionClient) count(ctx context.Context, id entityID, enough int64, nextTurn func() error) (int64, error) {
 	started := time.Now()
 	for mayRetry := true; ; mayRetry = false {
 		connection, err := c.connect()
 		if err != nil {
 			return 0, err
 		}
-		count, err := c.countOver(ctx, connection, id, enough, spend)
+		count, err := c.countOver(ctx, connection, id, enough, nextTurn)
 		lost, broken := errors.AsType[connectionLost](err)
 		if broken || fault.ReasonOf(err) == fault.Access {
 			c.disconnect(connection)
@@ -50,26 +50,28 @@ func (c *sessionClient) count(ctx context.Context, id entityID, enough int64, sp
 			return count, err
 		}
 		// Azure closes an idle connection, and that shows only when it is next used.
-		if !mayRetry || !connection.opened.Before(started) || spend(ctx) != nil {
+		if !mayRetry || !connection.opened.Before(started) || nextTurn() != nil {
 			return 0, lost.error
 		}
 	}
 }
 
-func (c *sessionClient) countOver(ctx context.Context, connection *amqpConnection, id entityID, enough int64, spend func(context.Context) error) (count int64, err error) {
+func (c *sessionClient) countOver(ctx context.Context, connection *amqpConnection, id entityID, enough int64, nextTurn func() error) (count int64, err error) {
 	pager := connection.NewListSessionsForQueuePager(id.name, nil)
 	if id.topic != "" {
 		pager = connection.NewListSessionsForSubscriptionPager(id.topic, id.name, nil)
 	}
 	for {
-		page, err := pager.NextPage(ctx)
+		pageCtx, cancel := context.WithTimeout(ctx, callTimeout)
+		page, err := pager.NextPage(pageCtx)
+		cancel()
 		err = explainAMQP(err)
 		c.metrics.countCall(listSessions, err)
 		if count += int64(len(page.Sessions)); err != nil || count >= enough || !pager.More() {
 			return count, err
 		}
-		if spend(ctx) != nil {
-			return 0, fault.Budget.Errorf("listing its sessions does not fit the call budget; raise --max-calls-per-second")
+		if err := nextTurn(); err != nil {
+			return 0, err
 		}
 	}
 }

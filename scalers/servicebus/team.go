@@ -12,7 +12,12 @@ const crowdedAfter = time.Second
 type team struct {
 	asked    time.Time
 	failures allowance
+	// recovering lasts from a success against the odds until the next failure. Meanwhile
+	// the team does not wait for the host's allowance, which broken neighbours keep spent.
+	recovering bool
 
+	// followUps are calls under way that wait to make a further request. They go first.
+	followUps []chan struct{}
 	// lanes holds demands in order of arrival. All start in the safe lane, and
 	// move to another if their turn comes while their risk is not affordable.
 	lanes [chronic + 1][]*demand
@@ -40,7 +45,7 @@ func (t *team) holding() bool {
 	return slices.ContainsFunc(t.lanes[unproven:], func(lane []*demand) bool { return len(lane) > 0 })
 }
 
-func (t *team) idle() bool { return len(t.lanes[safe]) == 0 && !t.holding() }
+func (t *team) idle() bool { return len(t.followUps) == 0 && len(t.lanes[safe]) == 0 && !t.holding() }
 
 // crowded reports whether the team wants more calls than its turns give it.
 func (t *team) crowded() bool {
