@@ -48,8 +48,8 @@ func (s *Store) Find(ctx context.Context, request Request) (Match, error) {
 		return mirrored[Object](ctx, s.mirrorOf(k, request.Namespace, ""), request.Namespace, request.Name)
 	})
 	// KEDA can see a new or edited object before the mirror does.
-	if fault.ReasonOf(err) == fault.NotStored && s.rechecks.Allow() {
-		return request.findWith(fromAPI)
+	if fault.ReasonOf(err) == fault.NotStored {
+		return recheck(s, scaledObjects, request.Namespace, request.Name, err, func() (Match, error) { return request.findWith(fromAPI) })
 	}
 	return match, err
 }

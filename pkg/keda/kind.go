@@ -97,9 +97,14 @@ func (k kind) explain(verb, namespace, name string, err error) error {
 	case apierrors.IsInvalid(err):
 		return fault.Permission.Errorf("Kubernetes refused to %s %s: %s", verb, object, fault.Detail(err.Error()))
 	default:
-		return fault.Unavailable.Errorf("could not %s %s at the Kubernetes API server: %s", verb, object, fault.Network(err))
+		return fault.Unavailable.Errorf("could not %s %s at the Kubernetes API server: %w", verb, object, &outage{err})
 	}
 }
+
+// outage is why the API server gave no usable answer.
+type outage struct{ cause error }
+
+func (o *outage) Error() string { return fault.Network(o.cause) }
 
 // explainListing is explain for all objects of the kind.
 func (k kind) explainListing(err error) error {

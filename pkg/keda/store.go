@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,7 @@ type Store struct {
 	mirrors map[mirrorKey]*mirror // nil until Watch
 	// rechecks bounds the API requests that a miss in a mirror can cause.
 	rechecks *rate.Limiter
+	outage   atomic.Pointer[outage] // what the last recheck met, if anything
 }
 
 type mirrorKey struct {
@@ -93,18 +95,35 @@ func (s *Store) serves(namespace string) error {
 		namespace, fault.Shorten(strings.Join(s.served, ", "), 200))
 }
 
-// lookUp reads from memory if it can. A mirror lags a little behind the API
-// server, so a miss is checked there while the limit allows.
+// lookUp reads from memory if it can.
 func lookUp[T any](ctx context.Context, s *Store, k kind, namespace, name string) (*T, error) {
 	m := s.mirrorOf(k, namespace, name)
 	if m == nil {
 		return fetch[T](ctx, s.client, k, namespace, name)
 	}
 	object, err := mirrored[T](ctx, m, namespace, name)
-	if errors.Is(err, ErrNotFound) && s.rechecks.Allow() {
-		return fetch[T](ctx, s.client, k, namespace, name)
+	if errors.Is(err, ErrNotFound) {
+		return recheck(s, k, namespace, name, err, func() (*T, error) { return fetch[T](ctx, s.client, k, namespace, name) })
 	}
 	return object, err
+}
+
+// recheck asks the API server about a miss, since a mirror lags behind it. Past the
+// limit the miss stands, unless the server is down: then a mirror proves no absence.
+func recheck[T any](s *Store, k kind, namespace, name string, miss error, ask func() (T, error)) (none T, err error) {
+	if !isName(name) {
+		return none, miss
+	}
+	if s.rechecks.Allow() {
+		found, err := ask()
+		met, _ := errors.AsType[*outage](err)
+		s.outage.Store(met)
+		return found, err
+	}
+	if last := s.outage.Load(); last != nil {
+		return none, k.explain("read", namespace, name, last.cause)
+	}
+	return none, miss
 }
 
 // Authentication returns the authentication that a trigger in the namespace names.

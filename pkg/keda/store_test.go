@@ -59,10 +59,31 @@ func TestAMissIsRecheckedAtALimitedRate(t *testing.T) {
 		}
 		time.Sleep(time.Second)
 		wantFound()
+	})
+}
 
-		b.Fail("get", "*", errDown)
-		_, err := store.Find(t.Context(), request)
-		chaintest.WantFault(t, err, fault.Unavailable, "ScaledObject shop/worker at the Kubernetes API server: connection refused")
+func TestAMissInAnOutageBlamesTheAPIServerPastTheLimitToo(t *testing.T) {
+	chaintest.Test(t, func(t *testing.T, b *bed) {
+		store := watching(t, b)
+		ask := func() (object, auth error) {
+			_, object = store.Find(t.Context(), keda.Request{Namespace: "shop", Name: "worker"})
+			_, auth = store.Authentication(t.Context(), "shop", keda.AuthenticationRef{Kind: keda.TriggerAuthentication, Name: "auth"})
+			return object, auth
+		}
+		mend := b.Fail("get", "*", errDown)
+		for range 100 {
+			object, auth := ask()
+			chaintest.WantFault(t, object, fault.Unavailable, "ScaledObject shop/worker at the Kubernetes API server: connection refused")
+			chaintest.WantFault(t, auth, fault.Unavailable, "TriggerAuthentication shop/auth at the Kubernetes API server: connection refused")
+		}
+
+		mend()
+		time.Sleep(time.Second)
+		for range 100 {
+			object, auth := ask()
+			chaintest.WantFault(t, object, fault.NotStored)
+			chaintest.WantFault(t, auth, fault.Authentication, "shop/auth does not exist")
+		}
 	})
 }
 
