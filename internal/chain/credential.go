@@ -1,12 +1,12 @@
 package chain
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/azscaler/azscaler/authproviders"
 	"github.com/azscaler/azscaler/pkg/fault"
+	"github.com/azscaler/azscaler/pkg/keda"
 	"github.com/azscaler/azscaler/scalers/servicebus"
 )
 
@@ -38,18 +38,31 @@ func (c *Chain) withConnection(ctx context.Context, auth *authproviders.Resoluti
 	if answer.Trigger, err = answer.Trigger.Complete(parameters); err != nil {
 		return none, err
 	}
-	connection := cmp.Or(parameters["connection"], fromKEDA)
+	connection := parameters["connection"]
 	if connection == "" {
-		if answer.Trigger.ConnectionVariable == "" {
-			return none, noCredential(auth)
-		}
-		if connection, err = auth.Variable(ctx, auth.Match.Object.EnvContainer(), answer.Trigger.ConnectionVariable); err != nil {
+		if connection, err = fromVariable(ctx, auth, answer.Trigger.ConnectionVariable, fromKEDA); err != nil {
 			return none, err
 		}
 	}
 	credential, err := answer.Trigger.Connect(connection, c.Resolver.Clouds())
 	answer.Host = credential.Host
 	return credential, err
+}
+
+// fromVariable takes KEDA's value for connectionFromEnv until Azure rejects it: a
+// stream carries the value that it was opened with, however often the key rotates.
+func fromVariable(ctx context.Context, auth *authproviders.Resolution, name, fromKEDA string) (string, error) {
+	if fromKEDA != "" && !auth.Rejected {
+		return fromKEDA, nil
+	}
+	if name == "" && fromKEDA == "" {
+		return "", noCredential(auth)
+	}
+	current, err := auth.Variable(ctx, auth.Match.Object.EnvContainer(), name)
+	if err != nil && fromKEDA != "" {
+		return fromKEDA, nil // Azure's refusal says more than a read that was only a second try
+	}
+	return current, err
 }
 
 func noCredential(auth *authproviders.Resolution) error {
@@ -59,5 +72,6 @@ func noCredential(auth *authproviders.Resolution) error {
 			"add an authenticationRef to a TriggerAuthentication with podIdentity: {provider: azure-workload}, or set connectionFromEnv")
 	}
 	return fault.Authentication.Errorf("%s %s gives neither an identity nor the parameter connection, and no identity is used unasked; "+
-		"add podIdentity: {provider: azure-workload}, or a source with parameter: connection", ref.Kind, ref.Name)
+		"add podIdentity: {provider: azure-workload}, or a source with parameter: connection. "+
+		"For a managed identity, provider: none needs the annotation %s: azure", ref.Kind, ref.Name, keda.ProviderAnnotation)
 }

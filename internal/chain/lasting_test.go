@@ -214,6 +214,31 @@ func TestARotatedKeyLeavesNoGap(t *testing.T) {
 	})
 }
 
+// KEDA sends the value of connectionFromEnv once, when it opens a stream.
+func TestARequestWithARevokedKeyTakesTheWorkloadsNewOne(t *testing.T) {
+	rotate := func(b *bed) keda.Request {
+		old := b.Key("old")
+		b.Secret("shop", "bus", "connection", old.ConnectionString())
+		b.Deployment("shop", "worker", `{containers: [{name: worker, env: [{name: BUS, valueFrom: {secretKeyRef: {name: bus, key: connection}}}]}]}`)
+		b.Start("")
+		request := b.Orders("shop", "", "connectionFromEnv", "BUS")
+		request.Metadata["connectionFromEnv"] = old.ConnectionString()
+		b.WantBacklog(request)
+
+		b.Secret("shop", "bus", "connection", b.Key("new").ConnectionString())
+		b.Bus.RevokeRule(old)
+		time.Sleep(3 * time.Second)
+		return request
+	}
+	chaintest.Run(t, "it may read the Secret", func(_ *testing.T, b *bed) {
+		b.WantBacklogFor(20*time.Minute, rotate(b))
+	})
+	chaintest.Run(t, "it may not, so the refusal stands", func(_ *testing.T, b *bed) {
+		b.Forbid("get", "secrets")
+		b.WantLastingFault(rotate(b), fault.Access, "store the current key")
+	})
+}
+
 func TestARejectedKeyIsReadAgainOncePerBackoff(t *testing.T) {
 	chaintest.Test(t, func(t *testing.T, b *bed) {
 		key := b.Key("revoked")
