@@ -41,6 +41,10 @@ func ReadEnvironment(lookUp func(string) string, config *Config) (Environment, e
 	if given := countSet(e.tokenFile, own.secret, own.certificate.path); given > 1 {
 		refuse("more than one of AZURE_FEDERATED_TOKEN_FILE, AZURE_CLIENT_SECRET and AZURE_CLIENT_CERTIFICATE_PATH is set; keep the one to sign in with")
 	}
+	// AD FS lets a client ID be any text. The value is not repeated, since it may have been swapped with the secret.
+	if own.id != "" && own.tenant != "adfs" && !isManagedID(own.id) {
+		refuse("AZURE_CLIENT_ID must be a client ID (a GUID); find it with: az identity show --query clientId")
+	}
 	if own.tenant != "" && !isTenant(own.tenant) {
 		problems = append(problems, fmt.Errorf("AZURE_TENANT_ID is %q, but must be a tenant's ID or domain name", own.tenant))
 	}

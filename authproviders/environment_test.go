@@ -70,6 +70,8 @@ func TestEnvironmentReportsAllFaultsAtOnce(t *testing.T) {
 		want []string // one for each line
 	}{
 		{"a secret without a client ID", []string{withSecret, withTenant}, []string{"without AZURE_CLIENT_ID"}},
+		{"a secret as the client ID", []string{withSecret, withTenant, "CLIENT_ID=hush"}, []string{"AZURE_CLIENT_ID must be a client ID"}},
+		{"a name as the managed identity", []string{"CLIENT_ID=hush"}, []string{"AZURE_CLIENT_ID must be a client ID"}},
 		{"a token file without a tenant", []string{withTokenFile, withClient}, []string{"podIdentity.azureWorkload.tenantId"}},
 		{"an unknown cloud", []string{"ENVIRONMENT=AzureGermanCloud"}, []string{"must be one of AzurePublicCloud, AzureUSGovernmentCloud, AzureChinaCloud, AzureStackCloud"}},
 		{"an unknown authority", []string{"AUTHORITY_HOST=https://login.example/"}, []string{"chart value clouds"}},

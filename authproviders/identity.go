@@ -75,7 +75,8 @@ func (e Environment) federatedIdentity(claim Claim, in cloud.Cloud) (identity, e
 	if e.own.provider != Federated {
 		return identity{}, LinkPodLabel.broken(fault.Token.Errorf("provider azure-workload needs a token file, and azscaler's pod has none " +
 			`(AZURE_FEDERATED_TOKEN_FILE is not set); the pod needs the label azure.workload.identity/use: "true" when it is created: ` +
-			"set the chart value podIdentity.azureWorkload.enabled=true"))
+			"set the chart value podIdentity.azureWorkload.enabled=true. " +
+			"To use a managed identity instead, set podIdentity.provider: none and give the authentication the annotation " + keda.ProviderAnnotation + ": azure"))
 	}
 	who := identity{provider: Federated, id: cmp.Or(claim.ID, e.own.id), tenant: cmp.Or(claim.Tenant, e.own.tenant), cloud: in}
 	switch {

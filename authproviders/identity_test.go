@@ -177,6 +177,21 @@ func TestManagedIdentityFaults(t *testing.T) {
 			t.Errorf("%d requests, want 1: the SDK must not retry", n)
 		}
 	})
+	chaintest.Run(t, "a proxy refuses the request", func(_ *testing.T, b *bed) {
+		b.Env = nil
+		b.Azure.Inject(azuresim.Match{Service: azuresim.ManagedIdentity}, azuresim.Status(403))
+		b.Start("")
+		b.WantLastingFault(b.Orders("shop", asNode), fault.SignIn, "HTTP 403", "NO_PROXY")
+	})
+	chaintest.Run(t, "azure-workload, of a scaler with a managed identity", func(_ *testing.T, b *bed) {
+		b.Env = map[string]string{"AZURE_CLIENT_ID": teamID}
+		b.Start("")
+		b.WantFault(b.Orders("shop", chaintest.OwnIdentity), fault.Token, "podIdentity.azureWorkload.enabled=true", "provider: none", "azscaler/provider: azure")
+	})
+	chaintest.Run(t, "the annotation is forgotten", func(_ *testing.T, b *bed) {
+		b.Start("")
+		b.WantFault(b.Orders("shop", `{podIdentity: {provider: none, identityId: `+teamID+`}}`), fault.Authentication, "azscaler/provider: azure")
+	})
 	chaintest.Run(t, "a host of another cloud", func(_ *testing.T, b *bed) {
 		b.Env = nil
 		b.Start(`ownIdentity: {hosts: ["*"]}`)

@@ -50,8 +50,10 @@ func managedCredential(who identity, client azcore.ClientOptions) (azcore.TokenC
 
 func explainManaged(who identity, status int) error {
 	switch {
-	// The metadata service answers 404 and 410 while it is being updated.
-	case status != http.StatusBadRequest && status != http.StatusUnauthorized && status != http.StatusForbidden:
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fault.SignIn.Errorf("sign-in as managed identity %s failed: the request to the node's identity endpoint was refused with HTTP %d; "+
+			"check that pods may reach it, and with HTTP_PROXY set, put 169.254.169.254 in NO_PROXY", who, status)
+	case status != http.StatusBadRequest: // the metadata service answers 404 and 410 while it is being updated
 		return fault.Unavailable.Errorf("sign-in as managed identity %s failed: the node's identity endpoint answered HTTP %d; azscaler keeps trying", who, status)
 	case who.id == System:
 		return LinkIdentity.broken(fault.SignIn.Errorf("sign-in failed: the node has no system-assigned managed identity (HTTP %d); "+

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/azscaler/azscaler/pkg/fault"
 	"github.com/azscaler/azscaler/pkg/keda"
 )
@@ -93,6 +95,9 @@ func (s *Resolution) value(ctx context.Context, source objectKey, key string) (s
 }
 
 func missingKey(source objectKey, key string) error {
+	if len(validation.IsConfigMapKey(key)) > 0 { // it may be a secret in the wrong place
+		key = "…"
+	}
 	return fault.Authentication.Errorf("%s has no key %q; add it, or correct the name", source, key)
 }
 

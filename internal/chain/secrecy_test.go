@@ -148,6 +148,7 @@ func TestAMisplacedSecretIsNotRepeated(t *testing.T) {
 		"as a wrong client secret": {spec: chaintest.FromVault(chaintest.Principal(teamID))},
 		"in the workload":          {metadata: []string{"connectionFromEnv", "BUS"}},
 	}
+	rows["a client secret as its key"] = row{spec: strings.Replace(chaintest.FromVault(chaintest.Principal(teamID)), "key: secret", "key: Ab8Q~"+marker, 1)}
 	for _, key := range []string{"connection", "connectionFromEnv", "namespace", "queueName", "triggerAuthentication", "clusterTriggerAuthentication"} {
 		rows["as the metadata "+key] = row{spec: "{}", metadata: []string{key, connection}}
 	}
