@@ -6,6 +6,7 @@ metadata:
   name: invoices
   annotations:
     azure.workload.identity/client-id: 00000003-0000-4000-8000-000000000000
+    # If azscaler has no identity of its own, add azure.workload.identity/tenant-id.
 ---
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
