@@ -21,7 +21,8 @@ type page struct {
 	entities     []*entity
 	full         bool
 	topicMissing bool
-	firstSight   bool // nothing is remembered from before its last reading
+	stored       time.Time // of its last reading; unlike at, it outlasts a refusal
+	firstSight   bool      // nothing is remembered from before its last reading
 
 	probes   fault.Backoff
 	getsWork bool // a get has succeeded since the page failed
@@ -61,6 +62,7 @@ func (p *page) fetch(ctx context.Context, w *watcher) (func(), error) {
 			e.state, e.missing, e.isTopic = entry.state, false, false
 			e.succeed()
 		}
+		p.stored = time.Now()
 	}, nil
 }
 
@@ -71,7 +73,7 @@ func (p *page) afterFailure() {
 		p.listing.refusals.Fail()
 	}
 	for _, e := range p.entities {
-		if p.refused() && e.page == p && !e.at.After(p.at) {
+		if p.refused() && e.page == p && !e.at.After(p.stored) {
 			e.at = time.Time{} // the refusal covers all that the page gave
 		}
 	}
