@@ -14,9 +14,6 @@ import (
 	"github.com/azscaler/azscaler/scalers/servicebus"
 )
 
-// maxMessageBytes leaves room for the words that KEDA adds before it copies an error into an Event.
-const maxMessageBytes = 840
-
 // scaler is KEDA's external scaler protocol on top of the chain.
 type scaler struct {
 	pb.UnimplementedExternalScalerServer
@@ -71,7 +68,7 @@ func (s *scaler) poll(ctx context.Context, ref *pb.ScaledObjectRef) (answer chai
 	return answer, status.Error(codeOf[reason], messageOf(err))
 }
 
-func messageOf(err error) string { return fault.Shorten(err.Error(), maxMessageBytes) }
+func messageOf(err error) string { return fault.Shorten(err.Error(), fault.MaxBytes) }
 
 var codeOf = map[fault.Reason]codes.Code{
 	fault.Trigger:        codes.InvalidArgument,

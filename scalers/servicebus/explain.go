@@ -16,7 +16,8 @@ import (
 type refusal struct {
 	op     operation
 	status int
-	detail string
+	detail string // to show
+	cause  string // the same in lower case, without the user's own names
 }
 
 func (r refusal) Error() string { return fmt.Sprintf("HTTP %d", r.status) }
@@ -24,8 +25,15 @@ func (r refusal) Error() string { return fmt.Sprintf("HTTP %d", r.status) }
 // echoed matches a signature or token that a server has repeated in its reply.
 var echoed = regexp.MustCompile(`(?i)SharedAccess\S*[ =].*|sig=\S*|eyJ[\w-]+\.\S*`)
 
+// address matches the entity's URL, whose words must not pass for Azure's: a queue may be called expired-orders.
+var address = regexp.MustCompile(`\w+://\S*`)
+
+// showable is Azure's own account of a failure, fit for a message.
+func showable(detail string) string { return fault.Detail(echoed.ReplaceAllString(detail, "…")) }
+
 func refused(op operation, status int, detail string) error {
-	return fault.Access.Errorf("%w", refusal{op, status, fault.Detail(echoed.ReplaceAllString(detail, "…"))})
+	cause := strings.ToLower(showable(address.ReplaceAllString(detail, "")))
+	return fault.Access.Errorf("%w", refusal{op, status, showable(detail), cause})
 }
 
 // explain puts a failure into the words of the request that met it.
@@ -56,7 +64,7 @@ func (r refusal) explain(request Request) string {
 	credential := request.Credential
 	says := func(phrases ...string) bool {
 		for _, phrase := range phrases {
-			if strings.Contains(strings.ToLower(r.detail), phrase) {
+			if strings.Contains(r.cause, phrase) {
 				return true
 			}
 		}

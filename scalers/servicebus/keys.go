@@ -15,11 +15,11 @@ var ownKeys = []string{
 	"triggerAuthentication", "clusterTriggerAuthentication", "measure", "onMissing",
 }
 
-// passedKeys are KEDA's own keys for external triggers, and the leftovers of old generators.
-var passedKeys = []string{
-	"scalerAddress", "enableTLS", "unsafeSsl", "tlsCertFile",
-	"direction", "name", "type", "metricName",
-}
+// KEDA's own keys for external triggers pass, and so do the leftovers of old generators.
+var (
+	kedaKeys     = []string{"scalerAddress", "enableTLS", "unsafeSsl", "tlsCertFile"}
+	leftoverKeys = []string{"direction", "name", "type", "metricName"}
+)
 
 // formerKeys are names that users remember from old releases and from other scalers.
 var formerKeys = map[string]string{
@@ -32,6 +32,7 @@ var formerKeys = map[string]string{
 	"queue":                 "queueName",
 	"topic":                 "topicName",
 	"subscription":          "subscriptionName",
+	"issessionsenabled":     "measure: sessions",
 }
 
 const whereConnectionsGo = "keep the connection string in a Secret, and name it as the parameter connection of a TriggerAuthentication, " +
@@ -41,21 +42,28 @@ const whereConnectionsGo = "keep the connection string in a Secret, and name it 
 func checkKey(key string) string {
 	lower := strings.ToLower(key)
 	switch {
-	case slices.Contains(ownKeys, key), slices.Contains(passedKeys, key):
+	case slices.Contains(ownKeys, key), slices.Contains(kedaKeys, key), slices.Contains(leftoverKeys, key):
 		return ""
 	case lower == "connection" || lower == "connectionstring":
 		return key + " does not belong in the trigger's metadata; " + whereConnectionsGo
 	case strings.HasPrefix(lower, "identity"):
 		return fmt.Sprintf("%s does not belong in the trigger's metadata; put it under podIdentity in a TriggerAuthentication", quote(key))
+	case lower == "cacert" || lower == "tlsclientcert" || lower == "tlsclientkey":
+		return key + " does not belong in the trigger's metadata; KEDA takes it as a parameter of the authenticationRef"
 	case formerKeys[lower] != "":
 		return fmt.Sprintf("unknown key %s; use %s", quote(key), formerKeys[lower])
-	default:
-		return fmt.Sprintf("unknown key %s; did you mean %s?", quote(key), nearestKey(lower))
 	}
+	nearest, isSlip := nearestKey(lower)
+	if isSlip {
+		return fmt.Sprintf("unknown key %s; did you mean %s?", quote(key), nearest)
+	}
+	return fmt.Sprintf("unknown key %s; remove it (the nearest known key is %s)", quote(key), nearest)
 }
 
-func nearestKey(lower string) string {
+// nearestKey never offers a leftover, which would pass and do nothing.
+func nearestKey(lower string) (nearest string, isSlip bool) {
 	lower = lower[:min(len(lower), 64)]
 	distance := func(key string) int { return levenshtein.ComputeDistance(lower, strings.ToLower(key)) }
-	return slices.MinFunc(slices.Concat(ownKeys, passedKeys), func(a, b string) int { return distance(a) - distance(b) })
+	nearest = slices.MinFunc(slices.Concat(ownKeys, kedaKeys), func(a, b string) int { return distance(a) - distance(b) })
+	return nearest, distance(nearest) <= len(nearest)/3
 }

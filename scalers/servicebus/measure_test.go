@@ -46,6 +46,8 @@ func TestWhatIsCounted(t *testing.T) {
 		{"avg is not rounded", "Name=orders-.* useRegex=true operation=avg", 3.5, 2, false},
 		{"no match", "Name=absent.* useRegex=true operation=avg", 0, 0, false},
 		{"pattern's dead letters", "Name=orders-.*/$DeadLetterQueue useRegex=true", 30, 2, false},
+		{"the same, escaped", `Name=orders-.*/\$DeadLetterQueue useRegex=true`, 30, 2, false},
+		{"the same, slash and all", `Name=orders-.*\/\$DeadLetterQueue useRegex=true`, 30, 2, false},
 		{"pattern's scheduled", "Name=orders-.* useRegex=true measure=scheduled", 300, 2, true},
 		{"pattern over statuses", "Name=no-.*|disabled useRegex=true", 9, 3, false},
 	} {

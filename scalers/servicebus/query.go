@@ -145,19 +145,37 @@ func (p *parser) readNames(q *Query, names *entityNames, keys []string) {
 // entity reads the name or pattern of a queue or subscription, which may end in /$DeadLetterQueue.
 func (p *parser) entity(q *Query, key string, rule *regexp.Regexp, longest int) string {
 	text := p.text(key)
-	if cut := len(text) - len(deadLetterSuffix); cut > 0 && strings.EqualFold(text[cut:], deadLetterSuffix) {
+	if name, ok := cutDeadLetters(text, q.Regex); ok {
 		if q.Measure != "" && q.Measure != DeadLetter {
 			p.add("measure", "%s names the dead-letter queue, but measure is %s; remove one of the two", key, q.Measure)
 		}
-		text, q.Measure = text[:cut], DeadLetter
+		text, q.Measure = name, DeadLetter
 	}
 	if !q.Regex {
 		return p.name(key, text, rule, longest)
 	}
 	if err := checkPattern(text); err != nil {
-		p.reject(key, "a regular expression ("+err.Error()+")")
+		want := "a regular expression (" + err.Error() + ")"
+		if strings.HasPrefix(text, "*") {
+			want += "; any run of characters is written .*"
+		}
+		p.reject(key, want)
 	}
 	return text
+}
+
+// cutDeadLetters also takes the suffix as a pattern's author would escape it. Left on, it could match no name.
+func cutDeadLetters(text string, isPattern bool) (name string, found bool) {
+	suffixes := []string{deadLetterSuffix}
+	if isPattern {
+		suffixes = []string{`\/\$deadletterqueue`, `/\$deadletterqueue`, deadLetterSuffix}
+	}
+	for _, suffix := range suffixes {
+		if cut := len(text) - len(suffix); cut > 0 && strings.EqualFold(text[cut:], suffix) {
+			return text[:cut], true
+		}
+	}
+	return text, false
 }
 
 func (p *parser) name(key, text string, rule *regexp.Regexp, longest int) string {

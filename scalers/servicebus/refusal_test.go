@@ -23,6 +23,7 @@ func TestRefusedKeysNameTheirFix(t *testing.T) {
 	}{
 		{"Listen only", "queueName=later", key(azuresim.Listen, ""), `needs Manage, or else use an identity with the role "Azure Service Bus Data Receiver"`},
 		{"Listen only on a topic", "topicName=events subscriptionName=later", key(azuresim.Listen, ""), "needs Manage"},
+		{"Listen only, and names like Azure's words", "topicName=ipfilter subscriptionName=expired", key(azuresim.Listen, ""), "needs Manage"},
 		{"one queue's key for a pattern", "queueName=.* useRegex=true", func(s *scene) string {
 			connection, _, _ := strings.Cut(key(azuresim.Manage, "later")(s), ";EntityPath")
 			return connection
@@ -69,6 +70,7 @@ func TestAMissingRoleIsGivenItsCommand(t *testing.T) {
 
 func TestStrangeReplies(t *testing.T) {
 	const atom = "application/atom+xml"
+	words := strings.Repeat("word ", 30)
 	for _, row := range []struct {
 		name   string
 		effect azuresim.Effect
@@ -80,6 +82,11 @@ func TestStrangeReplies(t *testing.T) {
 		{"cut short", azuresim.Respond(200, atom, "<feed><title>Queues</title>"), fault.Unavailable, "not Service Bus's"},
 		{"another feed", azuresim.Respond(200, atom, "<feed><title>News</title></feed>"), fault.Unavailable, "not Service Bus's"},
 		{"a proxy's 403", azuresim.Respond(403, "text/html", "<html>Blocked</html>"), fault.Access, "is a proxy or firewall answering"},
+		{"a proxy's 400", azuresim.Respond(400, "text/html", "<html>Bad</html>"), fault.Unavailable, "HTTP 400, but not in Service Bus's words"},
+		{"Azure's 400", azuresim.Respond(400, atom, "<Error><Detail>Not in this tier. TrackingId:1</Detail></Error>"), fault.Unavailable, "HTTP 400 (Not in this tier);"},
+		{"throttling in a long message", azuresim.Respond(503, atom, "<Error><Detail>"+words+"Error code : 50009. "+words+"</Detail></Error>"), fault.Throttled, "throttling"},
+		{"throttling's digits in a name", azuresim.Respond(500, atom, "<Error><Detail>Entity 'q-50009' failed.</Detail></Error>"), fault.Unavailable, "HTTP 500"},
+		{"no role on a queue for tenants", azuresim.Respond(401, atom, "<Error><Detail>Unauthorized. Resource: 'sb://shop/invalid-tenant'.</Detail></Error>"), fault.Access, "lacks the role"},
 		{"echoed signature", azuresim.Respond(401, atom, "<Error><Detail>Bad: SharedAccessSignature sr=a&amp;sig=b</Detail></Error>"), fault.Access, "(HTTP 401: Bad: …)"},
 		{"other audience", azuresim.Respond(401, atom, "<Error><Detail>InvalidAudience</Detail></Error>"), fault.Access, "does not accept the token"},
 		{"escaped words", azuresim.Respond(401, atom, "<Error><Detail>R&amp;D &#39;x&#39;</Detail></Error>"), fault.Access, "(HTTP 401: R&D 'x')"},

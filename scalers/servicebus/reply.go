@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -68,6 +68,9 @@ func (takeReply) Do(request *policy.Request) (*http.Response, error) {
 	return nil, errTaken
 }
 
+// throttlingCode matches Azure's error code, but not those digits in a name or a tracking ID.
+var throttlingCode = regexp.MustCompile(`(?i)code\W*50009\b`)
+
 func readReply(op operation, response *http.Response) (document, error) {
 	var reply document
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplyBytes))
@@ -77,7 +80,7 @@ func readReply(op operation, response *http.Response) (document, error) {
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
 
 	switch status := response.StatusCode; {
-	case status == http.StatusTooManyRequests, status >= 500 && strings.Contains(fault.Detail(reply.detail), "50009"):
+	case status == http.StatusTooManyRequests, status >= 500 && throttlingCode.MatchString(reply.detail):
 		return document{}, throttling{retryAfter(response.Header)}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return document{}, refused(op, status, reply.detail)
@@ -85,6 +88,10 @@ func readReply(op operation, response *http.Response) (document, error) {
 		return document{}, errMissing
 	case status >= 300 && status < 400:
 		return document{}, fault.Unavailable.Errorf("the answer was a redirect (HTTP %d), which azscaler never follows; is a proxy answering instead?", status)
+	case status >= 400 && status < 500 && reply.detail == "":
+		return document{}, fault.Unavailable.Errorf("the answer was HTTP %d, but not in Service Bus's words; is a proxy or firewall answering instead?", status)
+	case status >= 400 && status < 500:
+		return document{}, fault.Unavailable.Errorf("Azure answered HTTP %d (%s); azscaler backs off and keeps trying", status, showable(reply.detail))
 	case status != http.StatusOK:
 		return document{}, fault.Unavailable.Errorf("Azure answered HTTP %d; azscaler backs off and keeps trying", status)
 	case tooLong:

@@ -157,7 +157,7 @@ func explainAMQP(err error) error {
 	switch {
 	case code == azservicebus.CodeUnauthorizedAccess, status == http.StatusForbidden:
 		return refused(listSessions, http.StatusUnauthorized, description)
-	case status == http.StatusTooManyRequests, strings.Contains(description, "50009"), hasCondition && condition.Condition == "com.microsoft:server-busy":
+	case status == http.StatusTooManyRequests, throttlingCode.MatchString(description), hasCondition && condition.Condition == "com.microsoft:server-busy":
 		return throttling{retryAfter(nil)}
 	case code == azservicebus.CodeNotFound:
 		// The next get settles whether it is gone.

@@ -188,8 +188,11 @@ func (p *parser) variable(key string) string {
 
 func (p *parser) namespace() string {
 	host, ok := cloud.ParseHost(p.text("namespace"))
-	if !ok && p.text("namespace") != "" {
+	switch {
+	case !ok && p.text("namespace") != "":
 		p.reject("namespace", "a Service Bus namespace's name or host, such as shop or shop.servicebus.windows.net")
+	case strings.Contains(host, ".privatelink.servicebus."):
+		p.reject("namespace", "the host without privatelink, which DNS leads to the private endpoint")
 	}
 	return host
 }
