@@ -40,8 +40,13 @@ func (q *question) readMatches(since time.Time) error {
 	if err := q.confirm(pages); err != nil {
 		return err
 	}
-	newest := slices.MaxFunc(pages, func(a, b *page) int { return a.at.Compare(b.at) })
+	byAge := func(a, b *page) int { return a.at.Compare(b.at) }
+	newest, oldest := slices.MaxFunc(pages, byAge), slices.MinFunc(pages, byAge)
+	// A long listing serves for as long as a short one, unless it was throttling that drew it out.
 	at, topicMissing := newest.at, newest.topicMissing
+	if q.watcher.budget.pausedUntil.After(oldest.at) {
+		at = oldest.at
+	}
 	m := &q.matched
 	m.tooMany.Reset()
 	if l := q.listing; m.listing != l || m.version != l.version {
@@ -60,7 +65,7 @@ func (q *question) readMatches(since time.Time) error {
 		return err
 	}
 	m.result = q.tallyOf(m.entities, topicMissing)
-	// A long listing serves for as long as a short one. Without a time, a member was refused meanwhile.
+	// Without a time, a member was refused meanwhile.
 	if len(m.entities) == 0 || !m.result.At.IsZero() {
 		m.result.At = at
 	}

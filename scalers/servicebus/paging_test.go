@@ -140,3 +140,26 @@ func TestALongSlowListingGivesItsFirstReadingInTime(t *testing.T) {
 		}
 	})
 }
+
+func TestPagesFromBeforeAPauseStartNoJobs(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.addQueues(950, 1)
+		job := s.request("useRegex=true queueName=" + nameOf(0))
+		job.NoStale = true
+		s.wantCount(job, 1)
+		time.Sleep(interval)
+
+		// Another trigger is throttled after the first pages, and the queue empties during the pause.
+		other := s.request("queueName=other")
+		other.Team = "neighbour"
+		s.az.Inject(azuresim.Match{Path: "/other"}, azuresim.Throttle().RetryAfter("50").Times(1))
+		time.AfterFunc(latency, func() {
+			_, _ = s.reader.Read(s.Context(), other)
+			s.bus.SetQueue(nameOf(0), azuresim.Entity{})
+		})
+		for _, o := range s.poll([]Request{job}, 10*time.Second, 50*time.Second).outcomes {
+			wantFault(s, o.err, fault.Throttled, "throttling the namespace")
+		}
+		s.wantCount(job, 0)
+	})
+}

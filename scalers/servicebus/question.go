@@ -58,7 +58,7 @@ func (q *question) answer(ctx context.Context, request Request) (Reading, error)
 	})
 
 	switch latest := q.known(); {
-	case latest.At.After(since):
+	case latest.At.After(since) && time.Since(latest.At) <= options.Refresh+patienceWithout: // the refresh may have begun long ago
 		return latest.Reading, latest.verdict
 	case standsIn(latest):
 		latest.Fault = q.obstacle()
@@ -92,7 +92,7 @@ func (q *question) obstacle() error {
 	switch {
 	case q.err != nil:
 		return q.err
-	case w.budget.paused():
+	case w.budget.pausedUntil.After(q.started):
 		return errThrottled
 	case q.team.holding() && w.failing():
 		return heldBack{w.lastErr}
