@@ -33,7 +33,7 @@ func CheckFiles(files []*manifest.File, options FileOptions) *Report {
 			report.Findings = append(report.Findings, checkTrigger(set, t, options.Scaler)...)
 		}
 	}
-	report.Findings = slices.Concat(report.Findings, unseen(files)).Sorted()
+	report.Findings = slices.Concat(report.Findings, set.Misplaced(files, options.Address), unseen(files)).Sorted()
 	return report
 }
 

@@ -97,6 +97,15 @@ func (n *Node) List() []*Node {
 	return n.items
 }
 
+// Children gives a mapping's values, or a sequence's items.
+func (n *Node) Children() []*Node {
+	children := slices.Clone(n.List())
+	for _, field := range n.Fields() {
+		children = append(children, field.Value)
+	}
+	return children
+}
+
 // field takes a list's item for a field whose key is its index.
 func (n *Node) field(key string) Field {
 	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.List()) {

@@ -72,6 +72,8 @@ const holdsPlaceholder = " holds a template's placeholder; render the manifest f
 // isPlaceholder knows those of Helm, Flux and envsubst, Kustomize, and Azure Pipelines.
 var isPlaceholder = regexp.MustCompile(`\{\{|\$[{(]|#\{`).MatchString
 
+var triggerFields = []string{"type", "name", "metadata", "authenticationRef", "metricType", "useCachedMetrics"}
+
 // checkForm is about what KEDA and the API server make of the trigger.
 func (c *checker) checkForm() {
 	t := c.trigger
@@ -79,6 +81,12 @@ func (c *checker) checkForm() {
 		c.report(Error, "scalerAddress is missing; set it to azscaler's Service, such as "+DefaultAddress, "metadata")
 	} else if err := CheckAddress("scalerAddress", address); err != nil && !isPlaceholder(address) {
 		c.report(Error, err.Error(), "metadata", "scalerAddress")
+	}
+	for _, field := range t.Source.Node.Get(t.Path()...).Fields() {
+		// Only a warning, since a later KEDA may add a field.
+		if key := field.Key.String(); !slices.Contains(triggerFields, key) {
+			c.report(Warning, fmt.Sprintf("a trigger has no field %q, so it has no effect; correct it, or indent it under metadata", key), key)
+		}
 	}
 	for _, field := range t.Source.Node.Get(t.Path("metadata")...).Fields() {
 		if key := field.Key.String(); t.Metadata[key] != "" && !field.Value.IsString() {

@@ -28,6 +28,7 @@ type Set struct {
 	namespace       string
 	byName          map[objectKey][]*manifest.Object
 	authentications map[*manifest.Object]*Authentication
+	malformed       map[*manifest.Node]bool // objects that have a finding instead of being read
 	nearby          func() nearbyNames
 }
 
@@ -41,7 +42,7 @@ const anyNamespace = "*"
 func Load(files []*manifest.File, namespace, keyword string) *Set {
 	s := &Set{
 		namespace: namespace, byName: map[objectKey][]*manifest.Object{},
-		authentications: map[*manifest.Object]*Authentication{},
+		authentications: map[*manifest.Object]*Authentication{}, malformed: map[*manifest.Node]bool{},
 	}
 	s.nearby = sync.OnceValue(func() nearbyNames { return indexNames(s.Authentications) })
 	for _, file := range files {
@@ -115,6 +116,7 @@ func (s *Set) decode(source *manifest.Object, into any) bool {
 		message = fmt.Sprintf("%s holds a value of the wrong type (%s); check its indentation, dashes and quotes", strings.Join(path, "."), wrong.Value)
 	}
 	s.Findings = append(s.Findings, about(source, source.GetKind()+" "+source.GetName(), Error, message, path))
+	s.malformed[source.Node] = true
 	return false
 }
 

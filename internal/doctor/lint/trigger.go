@@ -33,12 +33,15 @@ func TriggersOf(object *keda.Object, source *manifest.Object) []Trigger {
 // CallsAzscaler reports whether the trigger is for the scaler at address. With no
 // address it goes by appearances, since a Service can have any name.
 func (t Trigger) CallsAzscaler(address string) bool {
-	given := strings.TrimSpace(t.Metadata["scalerAddress"])
-	if address != "" {
-		return t.External() && given == address
-	}
 	namesEntity := t.Metadata["queueName"]+t.Metadata["subscriptionName"] != ""
-	return t.External() && (strings.Contains(given, "azscaler") || namesEntity)
+	return t.External() && (isAzscaler(t.Metadata["scalerAddress"], address) || address == "" && namesEntity)
+}
+
+func isAzscaler(given, address string) bool {
+	if address == "" {
+		return strings.Contains(given, "azscaler")
+	}
+	return strings.TrimSpace(given) == address
 }
 
 // Path leads from the object to a field of the trigger.

@@ -1,0 +1,40 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/azscaler/azscaler/internal/manifest"
+)
+
+// Misplaced finds each address of azscaler's that a slip has put where KEDA does not
+// look. Such a trigger would otherwise pass, by never being checked. address may be empty.
+func (s *Set) Misplaced(files []*manifest.File, address string) (findings Findings) {
+	placed := map[*manifest.Node]bool{}
+	for _, t := range s.Triggers {
+		if t.External() || t.Type == BuiltInType {
+			placed[t.Source.Node.Get(t.Path("metadata", "scalerAddress")...)] = true
+		}
+	}
+	var visit func(file string, node *manifest.Node, forKEDA bool)
+	visit = func(file string, node *manifest.Node, forKEDA bool) {
+		if s.malformed[node] {
+			return
+		}
+		// A chart's values and a patch have shapes of their own.
+		forKEDA = forKEDA || strings.HasPrefix(node.Get("apiVersion").String(), "keda.") || strings.HasPrefix(node.Get("kind").String(), "Scaled")
+		if given := node.Get("scalerAddress"); forKEDA && !placed[given] && isAzscaler(given.String(), address) {
+			findings = append(findings, At(manifest.Position{File: file, Line: given.Line}, Error,
+				"KEDA will not call this scalerAddress; it belongs in spec.triggers[].metadata of a keda.sh ScaledObject or ScaledJob, "+
+					"under type: external or external-push. Check their spelling and indentation"))
+		}
+		for _, child := range node.Children() {
+			visit(file, child, forKEDA)
+		}
+	}
+	for _, file := range files {
+		for _, document := range file.Documents {
+			visit(file.Name, document, false)
+		}
+	}
+	return findings
+}
