@@ -132,15 +132,17 @@ func TestConversions(t *testing.T) {
 func TestWhatCannotBeConvertedIsNamedAndLeftAlone(t *testing.T) {
 	auth, managed := authentication(workloadIdentity), authentication("podIdentity: {provider: azure}")
 	for name, test := range map[string][]string{
-		"unknown key":        {auth + scaledObject(builtIn(orders+", mesageCount: '1'")), "2: error: did you mean messageCount?"},
-		"unsupported source": {authentication("hashiCorpVault: {}") + scaledObject(builtIn(orders)), "1: error: hashiCorpVault is not supported"},
-		"Helm template":      {"a: {{ .x }}\n---\nkind: ScaledObject\nspec: {{ .y }}\ntype: azure-servicebus\n", "4: error: Helm template"},
-		"quoted template":    {auth + scaledObject(builtIn("namespace: acme-bus, queueName: '{{ .Values.q }}'")), "2: error: template's placeholder"},
-		"chart values":       {"keda:\n  triggers:\n  - type: azure-servicebus\n", "3: error: convert it by hand"},
-		"inline patch":       {"patches:\n- patch: |\n    type: azure-servicebus\n", "2: error: convert it by hand"},
-		"broken YAML":        {"a: b\nc: d: e\n", "2: error: not valid YAML"},
-		"no input":           {"", "0: error: the input is empty"},
-		"ignored suffix":     {auth + scaledObject(builtIn(orders+", endpointSuffix: servicebus.chinacloudapi.cn")), "2: error: ignores endpointSuffix"},
+		"unknown key":              {auth + scaledObject(builtIn(orders+", mesageCount: '1'")), "2: error: did you mean messageCount?"},
+		"unsupported source":       {authentication("hashiCorpVault: {}") + scaledObject(builtIn(orders)), "1: error: hashiCorpVault is not supported"},
+		"Helm template":            {"a: {{ .x }}\n---\nkind: ScaledObject\nspec: {{ .y }}\ntype: azure-servicebus\n", "4: error: Helm template"},
+		"quoted template":          {auth + scaledObject(builtIn("namespace: acme-bus, queueName: '{{ .Values.q }}'")), "2: error: template's placeholder"},
+		"chart values":             {"keda:\n  triggers:\n  - type: azure-servicebus\n", "3: error: convert it by hand"},
+		"inline patch":             {"patches:\n- patch: |\n    type: azure-servicebus\n", "2: error: convert it by hand"},
+		"inline flow patch":        {"patches:\n- patch: '{type: azure-servicebus, metadata: {}}'\n", "2: error: convert it by hand"},
+		"a sentence is no trigger": {"note: 'it had type: azure-servicebus until May'\n"},
+		"broken YAML":              {"a: b\nc: d: e\n", "2: error: not valid YAML"},
+		"no input":                 {"", "0: error: the input is empty"},
+		"ignored suffix":           {auth + scaledObject(builtIn(orders+", endpointSuffix: servicebus.chinacloudapi.cn")), "2: error: ignores endpointSuffix"},
 		"provider shared with another scaler": {
 			managed + scaledObject(builtIn(orders), "{type: azure-queue, authenticationRef: {name: auth}}"),
 			"1: error: stays with KEDA", "2: error: has to stay as it is",

@@ -7,7 +7,8 @@ import (
 	"github.com/azscaler/azscaler/internal/manifest"
 )
 
-var embeddedTrigger = regexp.MustCompile(`\btype: +["']?` + lint.BuiltInType + `\b`)
+// embeddedTrigger matches YAML within a text, but not a sentence that mentions the type.
+var embeddedTrigger = regexp.MustCompile(`(?m)\btype: +["']?` + lint.BuiltInType + `["']?\s*($|[,}#])`)
 
 // strays names the built-in triggers outside KEDA's objects: in a chart's values, or in a patch.
 func strays(files []*manifest.File, set *lint.Set) (findings lint.Findings) {
@@ -27,11 +28,8 @@ func strays(files []*manifest.File, set *lint.Set) (findings lint.Findings) {
 			findings = append(findings, lint.At(manifest.Position{File: file.Name, Line: stray.Line}, lint.Error,
 				"not converted: this trigger is not part of a readable keda.sh ScaledObject or ScaledJob; convert it by hand"))
 		}
-		for _, field := range node.Fields() {
-			visit(file, field.Value)
-		}
-		for _, item := range node.List() {
-			visit(file, item)
+		for _, child := range node.Children() {
+			visit(file, child)
 		}
 	}
 	for _, file := range files {
