@@ -81,6 +81,27 @@ func noEmptyFlags(cmd *cobra.Command) error {
 	return errors.Join(faults...)
 }
 
+// onceOnly makes a command refuse a repeated flag, of which pflag would keep the last in silence.
+func onceOnly(flags *pflag.FlagSet, advice string, names ...string) {
+	for _, name := range names {
+		flag := flags.Lookup(name)
+		flag.Value = singleValue{flag.Value, &flag.Changed, advice}
+	}
+}
+
+type singleValue struct {
+	pflag.Value
+	given  *bool
+	advice string
+}
+
+func (v singleValue) Set(text string) error {
+	if *v.given {
+		return errors.New("it is given twice; " + v.advice)
+	}
+	return v.Value.Set(text)
+}
+
 // completeWith offers a shell these values for a flag, and no file names.
 func completeWith(cmd *cobra.Command, flag string, values ...string) {
 	// It fails only for a flag that does not exist.

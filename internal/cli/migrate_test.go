@@ -101,7 +101,8 @@ func TestWrongUseOfTheHelperCommands(t *testing.T) {
 		"setup -g g --servicebus b --queue=":      "--queue is empty",
 		"setup -g g --vault v --issuer=":          "--issuer is empty",
 		"setup --issuer=https://a.example/\u00a0": "ends in white space",
-		"setup": "--resource-group is missing",
+		"setup -g g --queue a --queue b":          "it is given twice; run setup once for each",
+		"setup":                                   "--resource-group is missing",
 	} {
 		if code, stdout, stderr := runLine(t, "", line); code != 2 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%s: exit %d with %q and %q, want 2 and %q", line, code, stdout, stderr, want)

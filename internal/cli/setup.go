@@ -83,6 +83,8 @@ The identity is for one of these (--for):
 	flags.StringVar(&o.Scaler, "scaler", defaultScalerAccount, "azscaler's ServiceAccount, as `NAMESPACE/NAME`")
 	flags.StringVar(&o.Cloud, "cloud", cloud.BuiltIn()[0].Name, "`name` of the Azure cloud")
 	flags.BoolVar(&cleanup, "cleanup", false, "print the script that removes what the same flags set up")
+	onceOnly(flags, "run setup once for each, with the same identity",
+		"namespace", "service-account", "servicebus", "queue", "topic", "subscription", "vault", "secret")
 	completeWith(cmd, "for", string(setup.Scaler), string(setup.Team), string(setup.Workload))
 	completeWith(cmd, "cloud", strings.Split(cloud.BuiltIn().Names(), ", ")...)
 	return cmd
