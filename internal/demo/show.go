@@ -55,7 +55,11 @@ func (s *show) play(ctx context.Context) error {
 	for _, next := range s.laterSteps() {
 		s.screen.heading(next.title)
 		s.setMessages(next.messages)
-		// A reading serves for one refresh interval, so after that a poll sees the change.
+		// A call from before the change may be under way. Reading waits for it to end, and what
+		// it brings serves for one refresh interval, so after that a poll sees the change.
+		for _, t := range s.working() {
+			_, _ = s.read(ctx, t) // the poll reports a failure
+		}
 		if err := s.await(ctx, s.refresh+s.refresh/10, next.messages); err != nil {
 			return err
 		}
