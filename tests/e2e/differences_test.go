@@ -36,6 +36,10 @@ func TestDiffersFromBuiltIn(t *testing.T) {
 			pair:    pair{"unknown-key", ownIdentity, orders.With(cluster.Metadata{"mesageCount": "2"})},
 			builtIn: 4, refusal: []string{"mesageCount", "messageCount"},
 		},
+		{
+			pair:    pair{"negative-activation", ownIdentity, orders.With(cluster.Metadata{"activationMessageCount": "-1"})},
+			builtIn: 4, refusal: []string{"activationMessageCount", "from 0"},
+		},
 		{pair: pair{"identity-owner", "owner", orders}, builtIn: 4, refusal: []string{"workloadIdentities.enabled"}},
 		{pair: pair{"identity-needs-grant", "other", orders}, builtIn: 4, refusal: []string{other.ClientID, "grant"}},
 	}
@@ -56,5 +60,22 @@ func TestDiffersFromBuiltIn(t *testing.T) {
 				tm.WaitMetric(t, tm.namespace, c.pair.azscaler(), c.azscaler)
 			}
 		})
+	}
+}
+
+func TestOnlyAzscalerTakesTheQueueFromTheAuthentication(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	tm.bus.SetQueue("orders", azuresim.Entity{Active: 4})
+	p := pair{"parameter", "names", cluster.Metadata{"namespace": tm.bus.Name}}
+	tm.Apply(t, tm.namespace, append([]string{
+		cluster.Secret("names", cluster.Metadata{"queue": "orders"}),
+		cluster.Authentication("names", "{podIdentity: {provider: azure-workload}, secretTargetRef: [{parameter: queueName, name: names, key: queue}]}"),
+	}, p.manifests(sharedScaler())...)...)
+
+	tm.WaitEvent(t, tm.namespace, p.builtIn(), "no service bus entity type set")
+	tm.WaitMetric(t, tm.namespace, p.azscaler(), 4)
+	if name := tm.HPAMetrics(t, tm.namespace, p.azscaler())[0].External.Metric.Name; name != "s0-azure-servicebus" {
+		t.Errorf("the metric is %s, want s0-azure-servicebus", name)
 	}
 }
