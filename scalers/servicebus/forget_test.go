@@ -1,6 +1,7 @@
 package servicebus
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"runtime"
@@ -30,7 +31,12 @@ func (s *scene) held() (total int) {
 	return total
 }
 
-// These two tests count the process's goroutines, so they do not run in parallel.
+// goroutinesInBubbles leaves out the runtime's own, which come and go. A test that calls it cannot run in parallel.
+func goroutinesInBubbles() int {
+	synctest.Wait()
+	stacks := make([]byte, 8<<20)
+	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte(", synctest bubble "))
+}
 
 func TestHoursOfFailureStayFlat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -41,11 +47,10 @@ func TestHoursOfFailureStayFlat(t *testing.T) {
 			polls := s.poll(requests, 30*time.Second, length)
 			s.wantCallsAtMost(polls, 0.15)
 			time.Sleep(callTimeout)
-			synctest.Wait()
-			return runtime.NumGoroutine(), s.held()
+			return goroutinesInBubbles(), s.held()
 		}
 		goroutines, held := usage(10 * time.Minute)
-		if laterGoroutines, laterHeld := usage(2 * time.Hour); laterGoroutines > goroutines || laterHeld > held {
+		if laterGoroutines, laterHeld := usage(2 * time.Hour); goroutines == 0 || laterGoroutines > goroutines || laterHeld > held {
 			t.Errorf("goroutines went from %d to %d, and things held from %d to %d", goroutines, laterGoroutines, held, laterHeld)
 		}
 	})
@@ -54,8 +59,7 @@ func TestHoursOfFailureStayFlat(t *testing.T) {
 func TestForgettingLeavesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newScene(t)
-		synctest.Wait()
-		goroutines := runtime.NumGoroutine()
+		goroutines := goroutinesInBubbles()
 		requests := append(s.addQueues(120, 10), s.request(everyQueue))
 		kept := requests[:1]
 		for i := range 300 { // more than their allowance lets through before they are forgotten
@@ -73,9 +77,8 @@ func TestForgettingLeavesNothing(t *testing.T) {
 		s.wantCount(s.request(everyQueue), sumUpTo(120))
 
 		time.Sleep(6 * time.Minute)
-		synctest.Wait()
-		if s.held() > 0 || runtime.NumGoroutine() > goroutines {
-			t.Errorf("%d things and %d goroutines are left", s.held(), runtime.NumGoroutine()-goroutines)
+		if left := goroutinesInBubbles() - goroutines; s.held() > 0 || left > 0 {
+			t.Errorf("%d things and %d goroutines are left", s.held(), left)
 		}
 	})
 }
