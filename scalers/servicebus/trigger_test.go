@@ -18,12 +18,12 @@ const (
 	secretConnection = "Endpoint=sb://acme.servicebus.windows.net/;SharedAccessKeyName=scale;SharedAccessKey=" + secretKey
 )
 
-func parseWith(metadata, parameters map[string]string) (Trigger, error) {
+func parseAlone(metadata map[string]string) (Trigger, error) {
 	trigger, err := ParseTrigger(metadata)
 	if err != nil {
 		return trigger, err
 	}
-	return trigger.Complete(parameters)
+	return trigger.Complete(nil)
 }
 
 func TestTriggerKeys(t *testing.T) {
@@ -59,7 +59,7 @@ func TestTriggerKeys(t *testing.T) {
 		{"onMissing", "queueName=orders onMissing=Zero", func(w *Trigger) { w.Query.zeroIfMissing = true }},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			got, err := parseWith(metadataOf(row.metadata), nil)
+			got, err := parseAlone(metadataOf(row.metadata))
 			got.names = entityNames{}
 			if want := orders(row.change); err != nil || got != want {
 				t.Errorf("got %#v, %v\nwant %#v", got, err, want)
@@ -112,7 +112,7 @@ func TestTriggerProblems(t *testing.T) {
 		{"suffix", "queueName=q endpointSuffix=a/b", "endpointSuffix", "a DNS suffix"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			_, err := parseWith(metadataOf(row.metadata), nil)
+			_, err := parseAlone(metadataOf(row.metadata))
 			wantFault(t, err, fault.Trigger, row.says)
 			if problems, _ := errors.AsType[Problems](err); len(problems) != 1 || problems[0].Key != row.key {
 				t.Errorf("got %#v, want one problem with the key %q", problems, row.key)
@@ -182,7 +182,7 @@ func TestNoKeyRepeatsASecret(t *testing.T) {
 					metadata["queueName"] = "q"
 				}
 				shown, _ := Metric(metadata)
-				trigger, err := parseWith(metadata, nil)
+				trigger, err := parseAlone(metadata)
 				if err == nil {
 					shown += trigger.Query.String()
 					_, _, err = trigger.Host(clouds)
@@ -210,7 +210,7 @@ func TestAnyMetadataIsRefusedOrSafe(t *testing.T) {
 		if name, target := Metric(metadata); !metricName.MatchString(name) || !(target >= smallestTarget && target <= largestNumber) {
 			t.Fatalf("the metric is %q, with the target %v", name, target)
 		}
-		trigger, err := parseWith(metadata, nil)
+		trigger, err := parseAlone(metadata)
 		if err != nil {
 			if fault.ReasonOf(err) != fault.Trigger || strings.Contains(err.Error(), "\n") {
 				t.Fatalf("the error is %q", err)
@@ -227,7 +227,7 @@ func TestAnyMetadataIsRefusedOrSafe(t *testing.T) {
 		for key, value := range pasted {
 			pasted[key] = " " + value + "\r\n"
 		}
-		if again, err := parseWith(pasted, nil); err != nil || again != trigger {
+		if again, err := parseAlone(pasted); err != nil || again != trigger {
 			t.Fatalf("with line ends it is %#v, %v", again, err)
 		}
 	})
