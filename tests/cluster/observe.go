@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -51,11 +52,20 @@ func (c *Cluster) Jobs(t T, namespace, scaledJob string) int {
 	return len(jobs.Items)
 }
 
-// WaitJobs waits until a ScaledJob has want Jobs. No Job ever finishes here.
+// WaitJobs waits until a ScaledJob has want Jobs, and keeps to that. No Job ever finishes here.
+// KEDA restarts a new ScaledJob's loop and may then overshoot, so too many Jobs are deleted for it to try again.
 func (c *Cluster) WaitJobs(t T, namespace, scaledJob string, want int) {
 	t.Helper()
 	Eventually(t, func() error {
-		if got := c.Jobs(t, namespace, scaledJob); got != want {
+		got := c.Jobs(t, namespace, scaledJob)
+		if got == want {
+			time.Sleep(3 * time.Second) // KEDA may only be passing this number.
+			got = c.Jobs(t, namespace, scaledJob)
+		}
+		if got > want {
+			c.Kubectl(t, "delete", "jobs", "-n", namespace, "-l", "scaledjob.keda.sh/name="+scaledJob, "--wait=false")
+		}
+		if got != want {
 			return fmt.Errorf("%s/%s has %d Jobs, want %d", namespace, scaledJob, got, want)
 		}
 		return nil
