@@ -1,0 +1,40 @@
+package docs
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	link        = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^a-z0-9 _-]`)
+)
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for _, page := range filesEndingIn(t, ".md") {
+		for _, found := range link.FindAllStringSubmatch(read(t, page), -1) {
+			target, anchor := page, found[2]
+			if found[1] != "" {
+				target = path.Join(path.Dir(page), found[1])
+			}
+			if _, err := fs.Stat(repository, target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" && !slices.Contains(anchors(read(t, target)), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
+			}
+		}
+	}
+}
+
+// anchors names a page's headings as GitHub does.
+func anchors(page string) (names []string) {
+	for _, found := range heading.FindAllStringSubmatch(page, -1) {
+		names = append(names, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
+	}
+	return names
+}
