@@ -29,8 +29,9 @@ func (c *Config) Admit(use Use) error {
 		return nil
 	}
 	var labelsErr error
+	id := normalID(use.Identity)
 	for _, grant := range c.Grants {
-		if normalID(grant.Identity) != normalID(use.Identity) {
+		if normalID(grant.Identity) != id {
 			continue
 		}
 		admitted, err := grant.admits(use)

@@ -69,12 +69,14 @@ func (p *page) fetch(ctx context.Context, w *watcher) (func(), error) {
 func (p *page) refused() bool { return fault.ReasonOf(p.err) == fault.Access }
 
 func (p *page) afterFailure() {
-	if p.refused() && !p.listing.refusals.Waiting() {
-		p.listing.refusals.Fail()
-	}
-	for _, e := range p.entities {
-		if p.refused() && e.page == p && !e.at.After(p.stored) {
-			e.at = time.Time{} // the refusal covers all that the page gave
+	if p.refused() {
+		if !p.listing.refusals.Waiting() {
+			p.listing.refusals.Fail()
+		}
+		for _, e := range p.entities {
+			if e.page == p && !e.at.After(p.stored) {
+				e.at = time.Time{} // the refusal covers all that the page gave
+			}
 		}
 	}
 	if p.getsWork {
