@@ -69,10 +69,7 @@ func TestFewTriggersDoNotListAHugeNamespace(t *testing.T) {
 func TestAnIdentityForEachQueue(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.az.SetLatency(latency)
-		requests := s.addQueues(200, 1)
-		for i := range requests {
-			requests[i].Credential.Identity = s.newIdentity(nameOf(i))
-		}
+		requests := s.addQueuesWithOwnIdentities(200)
 		s.wantFresh(s.burst(requests), requests)
 		s.wantFresh(s.poll(requests, 30*time.Second, 30*time.Second), requests)
 		if calls := s.az.Counts(); calls.Lists != 0 || calls.Gets > 400 {

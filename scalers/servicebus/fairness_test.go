@@ -55,11 +55,7 @@ func TestNeighboursDoNotDelayATeam(t *testing.T) {
 				time.Sleep(20 * time.Second)
 				polls := s.poll(good, interval, 30*time.Second) // two of the three are new
 				s.wantFresh(polls, good)
-				for _, o := range polls.outcomes {
-					if o.took > 600*time.Millisecond {
-						s.Fatalf("a read took %v", o.took)
-					}
-				}
+				s.wantEachWithin(polls, 600*time.Millisecond)
 			})
 		})
 	}
@@ -133,10 +129,7 @@ func TestReadingsStayWithTheirCredential(t *testing.T) {
 func TestATeamRecoversFromAnOutageWhileOthersStayBroken(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.az.SetLatency(latency)
-		good := s.addQueues(40, 1)
-		for i := range good {
-			good[i].Credential.Identity = s.newIdentity(nameOf(i))
-		}
+		good := s.addQueuesWithOwnIdentities(40)
 		broken := make([]Request, 150)
 		for i := range broken {
 			broken[i] = s.withKey(s.request("queueName=other"), wrongKey(i))
@@ -164,10 +157,7 @@ func TestLongSessionListsDoNotDelayATeam(t *testing.T) {
 			s.bus.SetQueue(fmt.Sprint("chat", i), withSessions(5000, maxSessions))
 			heavy = append(heavy, s.request(fmt.Sprint("measure=sessions queueName=chat", i)))
 		}
-		good := s.addQueues(30, 1) // 6 calls a second, well within half of the budget
-		for i := range good {
-			good[i].Credential.Identity = s.newIdentity(nameOf(i))
-		}
+		good := s.addQueuesWithOwnIdentities(30) // 6 calls a second, well within half of the budget
 		var noise sync.WaitGroup
 		defer noise.Wait()
 		noise.Go(func() {
@@ -181,10 +171,6 @@ func TestLongSessionListsDoNotDelayATeam(t *testing.T) {
 		polls := s.poll(good, interval, 20*time.Second)
 		s.wantFresh(polls, good)
 		s.wantCallsAtMost(polls, DefaultMaxCallsPerSecond+0.3)
-		for _, o := range polls.outcomes {
-			if o.took > 300*time.Millisecond {
-				s.Fatalf("a read took %v", o.took)
-			}
-		}
+		s.wantEachWithin(polls, 300*time.Millisecond)
 	})
 }

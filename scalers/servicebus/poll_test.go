@@ -86,6 +86,15 @@ func (s *scene) wantFresh(r run, requests []Request) {
 	}
 }
 
+func (s *scene) wantEachWithin(r run, limit time.Duration) {
+	s.Helper()
+	for _, o := range r.outcomes {
+		if o.took > limit {
+			s.Fatalf("a read took %v", o.took)
+		}
+	}
+}
+
 func (s *scene) wantCallsAtMost(r run, perSecond float64) {
 	s.Helper()
 	if r.callsPerSecond() > perSecond {

@@ -153,6 +153,15 @@ func (s *scene) addQueues(n, teams int) []Request {
 	return requests
 }
 
+// addQueuesWithOwnIdentities is addQueues for one team, where each request's identity has a role on its queue alone.
+func (s *scene) addQueuesWithOwnIdentities(n int) []Request {
+	requests := s.addQueues(n, 1)
+	for i := range requests {
+		requests[i].Credential.Identity = s.newIdentity(nameOf(i))
+	}
+	return requests
+}
+
 func (s *scene) wantCount(request Request, want float64) Reading {
 	s.Helper()
 	reading, err := s.reader.Read(s.Context(), request)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	pb "github.com/azscaler/azscaler/proto"
-	"github.com/azscaler/azscaler/tests/cluster"
 )
 
 const drivenInterval = 10 * time.Second
@@ -20,7 +19,7 @@ func tenThousandTriggers(b *testing.B, results *table) {
 	for column, count := range []int{baseline: 1000, azscaler: 10_000} {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
 			t := newTurnWithoutKEDA(b)
-			refs := t.store(b, count, t.polling)
+			refs := t.store(b, count, notPolled, t.polling)
 			d := driver{client: pb.NewExternalScalerClient(t.scaler.Dial(b))}
 			stop := d.start(b.Context(), refs)
 			time.Sleep(drivenInterval)
@@ -48,25 +47,14 @@ func tenThousandTriggers(b *testing.B, results *table) {
 	}
 }
 
+// notPolled is the polling interval of objects that no KEDA reads.
+const notPolled = 0
+
 func newTurnWithoutKEDA(b *testing.B) *turn {
 	b.Helper()
 	t := newTurn(b, azscaler)
 	t.Operator.Kill()
 	return t
-}
-
-// store creates queues, each with a ScaledObject, and returns what KEDA would send for them.
-func (t *turn) store(b *testing.B, count int, trigger func(n int, auth string) cluster.Trigger) (refs []*pb.ScaledObjectRef) {
-	b.Helper()
-	t.addQueues(count)
-	var objects []string
-	for _, n := range shuffled(count) {
-		object := cluster.ScaledObject{Name: name(n), Triggers: []cluster.Trigger{trigger(n, sharedAuth(n))}}
-		objects = append(objects, object.YAML())
-		refs = append(refs, object.Triggers[0].Ref(namespace, object.Name))
-	}
-	t.CreateAll(b, namespace, objects)
-	return refs
 }
 
 // driver polls as KEDA does: a loop for each trigger, with three requests a poll.

@@ -67,7 +67,7 @@ func pushCost(b *testing.B, results *table) {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
 			t := newTurnWithoutKEDA(b)
 			client := pb.NewExternalScalerClient(t.scaler.Dial(b))
-			for _, ref := range t.store(b, count, t.pushing) {
+			for _, ref := range t.store(b, count, notPolled, t.pushing) {
 				if _, err := client.StreamIsActive(b.Context(), ref); err != nil {
 					b.Fatal(err)
 				}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/azscaler/azscaler/internal/azuresim"
+	pb "github.com/azscaler/azscaler/proto"
 	"github.com/azscaler/azscaler/tests/cluster"
 )
 
@@ -91,17 +92,29 @@ func (t *turn) pushing(n int, auth string) cluster.Trigger {
 	return trigger
 }
 
-// deploy creates queues, each with a Deployment and a ScaledObject, and waits until KEDA polls them all.
-func (t *turn) deploy(b *testing.B, count, pollingInterval int, trigger func(n int, auth string) cluster.Trigger) {
+// store creates queues, each with a ScaledObject, and returns what KEDA would send for them.
+func (t *turn) store(b *testing.B, count, pollingInterval int, trigger func(n int, auth string) cluster.Trigger) (refs []*pb.ScaledObjectRef) {
 	b.Helper()
 	t.addQueues(count)
-	var deployments, objects []string
+	var objects []string
+	for _, n := range shuffled(count) {
+		object := cluster.ScaledObject{Name: name(n), PollingInterval: pollingInterval, Triggers: []cluster.Trigger{trigger(n, sharedAuth(n))}}
+		objects = append(objects, object.YAML())
+		refs = append(refs, object.Triggers[0].Ref(namespace, object.Name))
+	}
+	t.CreateAll(b, namespace, objects)
+	return refs
+}
+
+// deploy is store with a Deployment for each ScaledObject. It waits until KEDA polls them all.
+func (t *turn) deploy(b *testing.B, count, pollingInterval int, trigger func(n int, auth string) cluster.Trigger) {
+	b.Helper()
+	var deployments []string
 	for _, n := range shuffled(count) {
 		deployments = append(deployments, cluster.Deployment(name(n)))
-		objects = append(objects, cluster.ScaledObject{Name: name(n), PollingInterval: pollingInterval, Triggers: []cluster.Trigger{trigger(n, sharedAuth(n))}}.YAML())
 	}
 	t.CreateAll(b, namespace, deployments)
-	t.CreateAll(b, namespace, objects)
+	t.store(b, count, pollingInterval, trigger)
 	t.waitPolled(b)
 }
 
